@@ -1,0 +1,38 @@
+BIN := node_modules/.bin
+INSTALLED := node_modules/.package-lock.json
+
+.PHONY: build generate check-generated test e2e lint format bench
+
+$(INSTALLED): package-lock.json
+	npm ci --ignore-scripts
+	@touch $@
+
+build: $(INSTALLED)
+	$(BIN)/tsx scripts/build.ts --declarations
+
+# The compiler is built alone first, because every other bundle imports what it generates.
+generate: $(INSTALLED)
+	$(BIN)/tsx scripts/build.ts --compiler-only
+	node dist/ag.js generate
+	$(MAKE) --no-print-directory build
+
+check-generated: build
+	node dist/ag.js generate --check
+
+test: build
+	$(BIN)/vitest run --project unit
+
+e2e: build
+	$(BIN)/vitest run --project e2e
+
+lint: $(INSTALLED)
+	$(BIN)/biome ci
+	$(BIN)/tsc
+	$(BIN)/oxlint
+
+format: $(INSTALLED)
+	$(BIN)/biome check --write
+
+# `make bench ONLY="generate dry-run"` runs some of the files in test/bench.
+bench: build
+	$(BIN)/tsx test/bench/run.ts $(ONLY)

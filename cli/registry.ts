@@ -1,0 +1,9 @@
+import type { Command } from "./command.ts";
+
+export interface Entry {
+  summary: string;
+  load(): Promise<{ default: Command }>;
+}
+
+/** Every command, by the words that name it. A command's code loads only when it runs. */
+export const commands: Record<string, Entry> = {};

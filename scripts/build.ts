@@ -1,0 +1,67 @@
+import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
+import { parseArgs } from "node:util";
+import { type BuildOptions, build, type Plugin } from "esbuild";
+import { execa } from "execa";
+import manifest from "../package.json" with { type: "json" };
+
+const { values: flags, positionals } = parseArgs({
+  options: { declarations: { type: "boolean" }, "compiler-only": { type: "boolean" } },
+  allowPositionals: true,
+});
+
+const shared = {
+  bundle: true,
+  minify: true,
+  platform: "node",
+  format: "esm",
+  target: "node20.19",
+  outdir: "dist",
+  logLevel: "warning",
+  // CommonJS dependencies call require() for Node's own modules.
+  banner: { js: 'const require=process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+} satisfies BuildOptions;
+
+/** Leaves out every command but `generate`, so that the compiler builds without its own output. */
+const compilerOnly: Plugin = {
+  name: "compiler-only",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/commands\// }, ({ path }) =>
+      path.endsWith("/generate.ts") ? undefined : { path, external: true },
+    );
+  },
+};
+
+async function buildToolchain(): Promise<void> {
+  const compiler = { ag: "cli/main.ts", spec: "codegen/spec/index.ts" };
+  const libraries = {
+    admission: "cli/admission/index.ts",
+    cdk8s: "charts/cdk8s/index.ts",
+    types: "generated/index.ts",
+  };
+  const entries = Object.entries(flags["compiler-only"] ? compiler : { ...compiler, ...libraries });
+  rmSync("dist/chunks", { recursive: true, force: true });
+  await build({
+    ...shared,
+    entryPoints: Object.fromEntries(entries.filter(([, path]) => existsSync(path))),
+    // Each command loads only its own chunks.
+    splitting: true,
+    chunkNames: "chunks/[name]-[hash]",
+    external: [...Object.keys(manifest.dependencies), "typescript"],
+    plugins: flags["compiler-only"] ? [compilerOnly] : [],
+  });
+  chmodSync("dist/ag.js", 0o755);
+}
+
+/** Every runtime folder with a main.ts is one program. */
+function programs(): string[] {
+  return existsSync("runtime") ? readdirSync("runtime").filter((name) => existsSync(`runtime/${name}/main.ts`)) : [];
+}
+
+async function buildProgram(name: string): Promise<void> {
+  await build({ ...shared, entryPoints: { [name]: `runtime/${name}/main.ts` } });
+}
+
+const everything = flags["compiler-only"] ? ["ag"] : ["ag", ...programs()];
+const targets = positionals.length > 0 ? positionals : everything;
+await Promise.all(targets.map((name) => (name === "ag" ? buildToolchain() : buildProgram(name))));
+if (flags.declarations) await execa("tsc", ["-p", "tsconfig.build.json"], { preferLocal: true, stdio: "inherit" });
