@@ -1,7 +1,7 @@
 BIN := node_modules/.bin
 INSTALLED := node_modules/.package-lock.json
 
-.PHONY: build generate check-generated test e2e lint format bench
+.PHONY: build generate check-generated test e2e lint format bench snapshot
 
 $(INSTALLED): package-lock.json
 	npm ci --ignore-scripts
@@ -36,3 +36,7 @@ format: $(INSTALLED)
 # `make bench ONLY="generate dry-run"` runs some of the files in test/bench.
 bench: build
 	$(BIN)/tsx test/bench/run.ts $(ONLY)
+
+# Refreshes codegen/kubernetes/snapshot from a real API server.
+snapshot: $(INSTALLED)
+	$(BIN)/tsx scripts/snapshot.ts
