@@ -1,0 +1,100 @@
+import { EVENT_ID, type Event, getScalarValue, parseEvents, SCALAR_STYLE, YAMLException } from "js-yaml";
+import { LIMITS, ReadError, tooDeep } from "./limits.ts";
+
+interface Placed {
+  /** Offsets into the text. An empty scalar has none, and its `start` is -1. */
+  start: number;
+  end: number;
+  tag: string;
+}
+
+export interface ScalarNode extends Placed {
+  kind: "scalar";
+  text: string;
+  plain: boolean;
+}
+
+/** A mapping's children are its keys and values in turn. */
+export interface CollectionNode extends Placed {
+  kind: "sequence" | "mapping";
+  children: YamlNode[];
+}
+
+export interface AliasNode extends Placed {
+  kind: "alias";
+  target: YamlNode;
+}
+
+export type YamlNode = ScalarNode | CollectionNode | AliasNode;
+
+function parse(text: string): Event[] {
+  try {
+    // js-yaml counts the scalars at the bottom, and a block mapping's first key, as levels.
+    return parseEvents(text, { maxDepth: LIMITS.depth + 3 });
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    const offset = error.mark?.position ?? 0;
+    throw error.reason.includes("maxDepth") ? tooDeep(offset) : new ReadError(error.reason, offset);
+  }
+}
+
+/** The first document in `text`, with the place of every node. */
+export function parseTree(text: string): YamlNode | undefined {
+  const root: CollectionNode = { kind: "sequence", start: 0, end: 0, tag: "", children: [] };
+  const open = [root];
+  const anchors = new Map<string, YamlNode>();
+  for (const event of parse(text)) {
+    const parent = open.at(-1);
+    if (!parent) break;
+    if (event.type === EVENT_ID.DOCUMENT) continue;
+    if (event.type === EVENT_ID.POP) {
+      parent.end = Math.max(parent.start + 2, parent.children.at(-1)?.end ?? 0);
+      open.pop();
+      continue;
+    }
+    const anchor = event.anchorStart < 0 ? undefined : text.slice(event.anchorStart, event.anchorEnd);
+    if (event.type === EVENT_ID.ALIAS) {
+      const start = event.anchorStart - 1;
+      const target = anchors.get(anchor ?? "");
+      if (!target) throw new ReadError(`no anchor &${anchor} comes before this alias in the same document`, start);
+      if (open.some((node) => node === target)) throw new ReadError(`the anchor &${anchor} contains itself`, start);
+      parent.children.push({ kind: "alias", start, end: event.anchorEnd, tag: "", target });
+      continue;
+    }
+    const tag =
+      event.tagStart < 0
+        ? ""
+        : text.slice(event.tagStart, event.tagEnd).replace(/^!<tag:yaml\.org,2002:(.*)>$/, "!!$1");
+    let node: YamlNode;
+    if (event.type === EVENT_ID.SCALAR) {
+      const quote = event.style === SCALAR_STYLE.SINGLE_QUOTED || event.style === SCALAR_STYLE.DOUBLE_QUOTED ? 1 : 0;
+      const [start, end] = [event.valueStart - quote, event.valueEnd + quote];
+      node = {
+        kind: "scalar",
+        start,
+        end,
+        tag,
+        text: getScalarValue(text, event),
+        plain: event.style === SCALAR_STYLE.PLAIN,
+      };
+    } else {
+      if (open.length > LIMITS.depth) throw tooDeep(event.start);
+      const kind = event.type === EVENT_ID.MAPPING ? "mapping" : "sequence";
+      node = { kind, start: event.start, end: event.start, tag, children: [] };
+      open.push(node);
+    }
+    parent.children.push(node);
+    if (anchor !== undefined) anchors.set(anchor, node);
+  }
+  return root.children[0];
+}
+
+export const followAlias = (node: YamlNode): ScalarNode | CollectionNode =>
+  node.kind === "alias" ? followAlias(node.target) : node;
+
+export function pairsOf({ children }: CollectionNode): [key: YamlNode, value: YamlNode][] {
+  return children.flatMap((value, i) => {
+    const key = i % 2 === 1 && children[i - 1];
+    return key ? [[key, value]] : [];
+  });
+}
