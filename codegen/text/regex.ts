@@ -1,0 +1,60 @@
+import { RE2JS, RE2JSSyntaxException } from "re2js";
+
+/** A pattern in Go's syntax, matched in time linear in the text. */
+export interface Pattern {
+  /** Whether it matches anywhere in the text. */
+  test(text: string): boolean;
+  /** The first `limit` matches, or all of them when it is negative. */
+  findAll(text: string, limit: number): string[];
+}
+
+/** Its message is Go's: "error parsing regexp: missing closing ): `(a`". */
+export class PatternError extends Error {}
+
+function compileRe2(source: string): RE2JS {
+  try {
+    return RE2JS.compile(source);
+  } catch (error) {
+    if (error instanceof RE2JSSyntaxException) throw new PatternError(error.message);
+    throw error;
+  }
+}
+
+function findAll(re2: RE2JS, text: string, limit: number): string[] {
+  const found: string[] = [];
+  const matcher = re2.matcher(text);
+  for (let lastEnd = -1; found.length !== limit && matcher.find(); lastEnd = matcher.end()) {
+    // Go skips an empty match that touches the match before it.
+    if (matcher.end() !== lastEnd) found.push(matcher.group() ?? "");
+  }
+  return found;
+}
+
+const MOST_CACHED = 2000;
+const cache = new Map<string, Pattern>();
+
+/** Throws a `PatternError` for what Go refuses. */
+export function compilePattern(source: string): Pattern {
+  let pattern = cache.get(source);
+  if (pattern) return pattern;
+  const re2 = compileRe2(source);
+  pattern = { test: (text) => re2.test(text), findAll: (text, limit) => findAll(re2, text, limit) };
+  if (cache.size >= MOST_CACHED) cache.clear();
+  cache.set(source, pattern);
+  return pattern;
+}
+
+/** The pattern, or Go's reason for refusing it. */
+export function tryPattern(source: string): Pattern | string {
+  try {
+    return compilePattern(source);
+  } catch (error) {
+    if (error instanceof PatternError) return error.message;
+    throw error;
+  }
+}
+
+export function patternError(source: string): string | undefined {
+  const pattern = tryPattern(source);
+  return typeof pattern === "string" ? pattern : undefined;
+}
