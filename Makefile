@@ -22,8 +22,9 @@ check-generated: build
 test: build
 	$(BIN)/vitest run --project unit
 
+# Needs root. `make e2e ONLY=proxy` runs the files in test/e2e whose names contain that.
 e2e: build
-	$(BIN)/vitest run --project e2e
+	node --import tsx test/e2e/run.ts $(ONLY)
 
 lint: $(INSTALLED)
 	$(BIN)/biome ci

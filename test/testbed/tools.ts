@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 
-const TOOLS_DIR = resolve(process.env.AG_TOOLS_DIR ?? join(import.meta.dirname, "../../.tools"));
+export const TOOLS_DIR = resolve(process.env.AG_TOOLS_DIR ?? join(import.meta.dirname, "../../.tools"));
 
 const KUBERNETES = { folder: "kubernetes-1.34.3", packages: ["kubernetes-server=1.34.3", "kubernetes-client=1.34.3"] };
 
@@ -21,10 +21,13 @@ const TOOLS = {
   cosign: { folder: "cosign-3.0.4", packages: ["cosign=3.0.4"] },
   vault: { folder: "vault-1.21.4", packages: ["vault=1.21.4"] },
   coredns: { folder: "coredns-1.8.4", packages: ["coredns=1.8.4"] },
+  "actions-runner": { folder: "actions-runner-2.324.0", packages: ["actions-runner=2.324.0"] },
   "node-24": { folder: "node-24.16.0", packages: ["nodejs=24.16.0"], bin: "node" },
 } satisfies Record<string, { folder: string; packages: string[]; bin?: string }>;
 
 export type Tool = keyof typeof TOOLS;
+
+export const TOOL_NAMES = Object.keys(TOOLS) as Tool[];
 
 export const REMEDY =
   "put micromamba, mamba or conda on PATH, or set KUBEBUILDER_ASSETS to a folder with etcd, kube-apiserver and kubectl";
