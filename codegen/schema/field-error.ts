@@ -111,8 +111,3 @@ export const tooMany = (at: Place, actual: number, max: number): FieldError =>
 
 /** The error as kubectl prints it. */
 export const describeError = (error: { field: string; message: string }): string => `${error.field}: ${error.message}`;
-
-/** A JSON path as strict decoding spells it: `spec.items[0].name`, with map keys after a dot too. */
-export function dottedPath(path: JsonPath): string {
-  return path.map((step, i) => (typeof step === "number" ? `[${step}]` : i === 0 ? step : `.${step}`)).join("");
-}

@@ -28,7 +28,7 @@ export function goQuote(text: string): string {
 export function goFloat(value: number): string {
   const [digits = "", exponent = "0"] = value.toExponential().split("e");
   const power = Number(exponent);
-  if (power >= -4 && power < 21) return String(value);
+  if (power >= -4 && power < 6) return String(value);
   return `${digits}e${power < 0 ? "-" : "+"}${String(Math.abs(power)).padStart(2, "0")}`;
 }
 
@@ -53,5 +53,8 @@ export function goJson(value: Json | undefined): string {
   if (typeof value !== "object" || value === null) return String(value ?? null);
   if (Array.isArray(value)) return `[${value.map(goJson).join(",")}]`;
   const keys = Object.keys(value).filter((key) => value[key] !== undefined);
-  return `{${keys.sort().map((key) => `${goJson(key)}:${goJson(value[key])}`)}}`;
+  return `{${keys
+    .sort()
+    .map((key) => `${goJson(key)}:${goJson(value[key])}`)
+    .join()}}`;
 }

@@ -1,0 +1,95 @@
+import { getKey } from "../json/access.ts";
+import type { Json } from "../json/value.ts";
+import type { Schema } from "./types.ts";
+
+const nodes = new WeakMap<Schema, SchemaNode>();
+const roots = new WeakMap<Schema, SchemaNode>();
+
+/**
+ * A schema as the walkers read it. Every node has the same shape, which keeps them fast, and a node
+ * exists only once a value has reached it.
+ */
+export class SchemaNode {
+  readonly nullable: boolean;
+  readonly default: Json | undefined;
+  readonly preservesUnknown: boolean;
+  readonly listType: Schema["x-kubernetes-list-type"];
+  readonly hasRules: boolean;
+  readonly isMap: boolean;
+  private readonly fields = new Map<string, SchemaNode>();
+  private itemsNode: SchemaNode | undefined;
+  private valuesNode: SchemaNode | undefined;
+  private defaultedKeys: string[] | undefined;
+
+  private constructor(
+    readonly schema: Schema,
+    /** Whether the value has its own `apiVersion`, `kind` and `metadata`. */
+    readonly isResource: boolean,
+  ) {
+    this.nullable = schema.nullable === true;
+    this.default = schema.default ?? undefined;
+    this.preservesUnknown = schema["x-kubernetes-preserve-unknown-fields"] === true;
+    this.listType = schema["x-kubernetes-list-type"];
+    this.hasRules = (schema["x-kubernetes-validations"]?.length ?? 0) > 0;
+    this.isMap = schema.additionalProperties != null;
+  }
+
+  static of(schema: Schema, root = false): SchemaNode {
+    const cache = root ? roots : nodes;
+    let node = cache.get(schema);
+    if (!node) {
+      node = new SchemaNode(schema, root || schema["x-kubernetes-embedded-resource"] === true);
+      cache.set(schema, node);
+    }
+    return node;
+  }
+
+  /** The declared property of this name. */
+  field(key: string): SchemaNode | undefined {
+    let node = this.fields.get(key);
+    if (node) return node;
+    const schema = this.schema.properties && getKey(this.schema.properties, key);
+    if (!schema) return undefined;
+    node = SchemaNode.of(schema);
+    this.fields.set(key, node);
+    return node;
+  }
+
+  /** The declared property, or else the schema of a map's values. */
+  member(key: string): SchemaNode | undefined {
+    return this.field(key) ?? this.values;
+  }
+
+  get items(): SchemaNode | undefined {
+    this.itemsNode ??= this.schema.items ? SchemaNode.of(this.schema.items) : undefined;
+    return this.itemsNode;
+  }
+
+  get values(): SchemaNode | undefined {
+    if (!this.isMap) return undefined;
+    const schema = this.schema.additionalProperties;
+    this.valuesNode ??= typeof schema === "object" ? SchemaNode.of(schema) : undefined;
+    return this.valuesNode;
+  }
+
+  /** The properties that have a default. */
+  get defaulted(): readonly string[] {
+    this.defaultedKeys ??= Object.entries(this.schema.properties ?? {})
+      .filter(([, property]) => property?.default != null)
+      .map(([key]) => key);
+    return this.defaultedKeys;
+  }
+}
+
+/** Wraps `compile` so that it runs once for each node. */
+export function perNode<T extends object>(compile: (node: SchemaNode) => T): (node: SchemaNode) => T {
+  const compiled = new WeakMap<SchemaNode, T>();
+  return (node) => {
+    let result = compiled.get(node);
+    if (!result) {
+      result = compile(node);
+      compiled.set(node, result);
+    }
+    return result;
+  };
+}
