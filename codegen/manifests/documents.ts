@@ -15,7 +15,7 @@ const NONE: readonly JsonPath[] = [];
 export class Document {
   readonly source: Source;
   readonly #piece: Piece;
-  #tree: YamlNode | undefined;
+  #tree: YamlNode | null | undefined;
   /** The offset in the file of the tree's offset 0. */
   #origin = 0;
 
@@ -29,7 +29,7 @@ export class Document {
     // An item of a block list starts in mid-line, and its first key must line up with the rest.
     const margin = json ? 0 : this.source.span(start).column - 1;
     this.#origin = start - margin;
-    return (this.#tree ??= parseTree(" ".repeat(margin) + this.source.text.slice(start, end)));
+    return (this.#tree = parseTree(" ".repeat(margin) + this.source.text.slice(start, end), json !== undefined));
   }
 
   #parseQuickly(): Json | undefined {
@@ -73,7 +73,14 @@ export class Document {
   }
 
   locate(path: JsonPath, part: "key" | "value"): Span {
-    const tree = this.#tree ?? this.#parseTree();
+    try {
+      this.#tree ??= this.#parseTree() ?? null;
+    } catch (error) {
+      // The quick reader has no limit on respellings, so it may have read what the slow one gives up on.
+      if (!(error instanceof ReadError)) throw error;
+      this.#tree = null;
+    }
+    const tree = this.#tree;
     if (!tree) return this.head();
     const { start, end } = findNode(tree, path, part);
     return this.source.span(this.#origin + start, this.#origin + end);

@@ -1,12 +1,13 @@
+import { CHOMPING_MODE, EVENT_ID, getScalarValue, SCALAR_STYLE, type ScalarStyle } from "js-yaml";
 import type { Json, JsonObject } from "../json/value.ts";
 import { LIMITS } from "./limits.ts";
 import { resolvePlain } from "./scalars.ts";
 
-// A quick reader for the YAML that manifests are nearly always written in: block collections, scalars that fit a
-// line, literal blocks and flow collections on one line. At anything else it gives up, and js-yaml decides.
+// A quick reader for the YAML that manifests are nearly always written in: collections, plain and quoted scalars,
+// and literal blocks. At anything else, such as an anchor, a tag or a fault, it gives up and js-yaml decides.
 
 const UNUSUAL = new Error("not plain YAML");
-const [NEWLINE, SPACE, QUOTE, HASH, APOSTROPHE, COMMA, DASH, COLON] = [10, 32, 34, 35, 39, 44, 45, 58];
+const [NEWLINE, SPACE, QUOTE, HASH, APOSTROPHE, COMMA, DASH, DOT, COLON] = [10, 32, 34, 35, 39, 44, 45, 46, 58];
 const [OPEN_LIST, CLOSE_LIST, OPEN_MAP, BAR, CLOSE_MAP] = [91, 93, 123, 124, 125];
 const LONGEST_KEY = 1000;
 
@@ -25,8 +26,9 @@ for (const char of "!\"#%&'*>@`|") CLASSES[char.charCodeAt(0)] = INDICATOR;
 for (const char of ",?[]{}") CLASSES[char.charCodeAt(0)] = FLOW;
 
 const UNPRINTABLE = /[^\t\n -~\u00a0-\u2027\u202a-\ufefe\uff00-\ufffd]/;
-const SINGLE_QUOTED = /'[^'\n]*(?:''[^'\n]*)*'/y;
-const DOUBLE_QUOTED = /"[^"\\\n]*(?:\\["\\nrt][^"\\\n]*)*"/y;
+const SINGLE_QUOTED = /'[^']*(?:''[^']*)*'/y;
+const DOUBLE_QUOTED = /"[^"\\]*(?:\\["\\nrt \n][^"\\]*)*"/y;
+const NO_PROPERTIES = { anchorStart: -1, anchorEnd: -1, tagStart: -1, tagEnd: -1 };
 
 let text = "";
 let at = 0;
@@ -73,13 +75,19 @@ function nextLine(): void {
   }
 }
 
+/** The value of a scalar that has escapes or several lines. */
+function unfold(written: string, style: ScalarStyle): string {
+  if (written.includes("\n...")) giveUp();
+  const extent = { valueStart: 0, valueEnd: written.length, chomping: CHOMPING_MODE.CLIP, indent: -1, fast: false };
+  return getScalarValue(written, { type: EVENT_ID.SCALAR, style, ...extent, ...NO_PROPERTIES });
+}
+
+/** The rest of a line of plain text. */
 function plain(inFlow: boolean): string {
   const source = text;
   const start = at;
   const stop = inFlow ? FLOW : STOP;
   let char = source.charCodeAt(start);
-  if (char < 128 && CLASSES[char] !== ORDINARY) giveUp();
-  if (char === DASH && CLASSES[source.charCodeAt(start + 1)] !== ORDINARY) giveUp();
   let end = start;
   isKey = false;
   for (let i = start; ; char = source.charCodeAt(++i)) {
@@ -108,21 +116,39 @@ function quoted(double: boolean): string {
   const pattern = double ? DOUBLE_QUOTED : SINGLE_QUOTED;
   const start = at;
   pattern.lastIndex = start;
-  if (!pattern.test(text)) giveUp();
+  if (!pattern.test(text) || pattern.lastIndex >= limit) giveUp();
   at = pattern.lastIndex;
   const body = checked(text.slice(start + 1, at - 1));
   const next = text.charCodeAt(at + 1);
-  isKey = text.charCodeAt(at) === COLON && (next === SPACE || next === NEWLINE);
+  const isOneLine = !body.includes("\n");
+  isKey = isOneLine && text.charCodeAt(at) === COLON && (next === SPACE || next === NEWLINE);
   if (isKey) at++;
-  if (!double) return body.replaceAll("''", "'");
-  return body.includes("\\") ? String(JSON.parse(`"${body.replaceAll("\t", "\\t")}"`)) : body;
+  if (isOneLine && !body.includes(double ? "\\" : "'")) return body;
+  return unfold(body, double ? SCALAR_STYLE.DOUBLE_QUOTED : SCALAR_STYLE.SINGLE_QUOTED);
+}
+
+/** Plain text whose first line starts at `start`, and whose second starts at `at`. */
+function continued(start: number, parent: number): string {
+  let end = start;
+  while (indent > parent) {
+    end = at + plain(false).length;
+    if (isKey) giveUp();
+    nextLine();
+  }
+  const written = text.slice(start, end);
+  return /\s#/.test(written) ? giveUp() : unfold(written, SCALAR_STYLE.PLAIN);
+}
+
+function startsPlain(char: number): boolean {
+  if (char === DASH) return CLASSES[text.charCodeAt(at + 1)] === ORDINARY;
+  return char >= 128 || (CLASSES[char] === ORDINARY && (char !== DOT || !text.startsWith("...", at)));
 }
 
 /** A scalar, which may turn out to be a key. */
 function scalar(inFlow: boolean): Json {
   const start = at;
   const char = text.charCodeAt(start);
-  const value = char === QUOTE || char === APOSTROPHE ? quoted(char === QUOTE) : resolvePlain(plain(inFlow));
+  const value = startsPlain(char) ? resolvePlain(plain(inFlow)) : quoted(char === QUOTE);
   if (isKey && (typeof value !== "string" || at - start > LONGEST_KEY)) giveUp();
   return typeof value === "number" && !Number.isFinite(value) ? giveUp() : value;
 }
@@ -132,8 +158,15 @@ function newKey(object: JsonObject, key: Json): string {
   return isKey && typeof key === "string" && key !== "<<" && !(key in object) ? key : giveUp();
 }
 
-function flowNode(): Json {
+function skipFlowSpace(): number {
   const char = skipSpaces();
+  if (char !== NEWLINE && char !== HASH) return char;
+  nextLine();
+  return indent < 0 ? giveUp() : text.charCodeAt(at);
+}
+
+function flowNode(): Json {
+  const char = skipFlowSpace();
   if (char !== OPEN_LIST && char !== OPEN_MAP) {
     const value = scalar(true);
     return isKey ? giveUp() : value;
@@ -141,10 +174,10 @@ function flowNode(): Json {
   if (++depth > LIMITS.depth) giveUp();
   const collection: Json[] | JsonObject = char === OPEN_LIST ? [] : {};
   const close = char === OPEN_LIST ? CLOSE_LIST : CLOSE_MAP;
-  for (at++; skipSpaces() !== close; ) {
+  for (at++; skipFlowSpace() !== close; ) {
     if (Array.isArray(collection)) collection.push(flowNode());
     else collection[newKey(collection, scalar(true))] = flowNode();
-    const next = skipSpaces();
+    const next = skipFlowSpace();
     if (next === COMMA) at++;
     else if (next !== close) giveUp();
   }
@@ -190,11 +223,12 @@ function node(parent: number, column: number): Json {
   const char = text.charCodeAt(at);
   if (char === BAR) return literal(parent);
   if (column >= 0 && atDash()) return sequence(column);
+  const start = at;
   const isFlow = char === OPEN_LIST || char === OPEN_MAP;
   const value = isFlow ? flowNode() : scalar(false);
   if (isKey && !isFlow) return column < 0 ? giveUp() : mapping(column, value);
   nextLine();
-  return value;
+  return indent > parent && !isFlow && char !== QUOTE && char !== APOSTROPHE ? continued(start, parent) : value;
 }
 
 function sequence(column: number, starts?: number[]): Json[] {

@@ -70,6 +70,7 @@ export function resolvePlain(text: string): Scalar {
 export function floatKey(value: number): string {
   const single = Math.fround(value);
   if (!Number.isFinite(single)) return Number.isNaN(single) ? ".nan" : single > 0 ? ".inf" : "-.inf";
+  if (Object.is(single, -0)) return "-0";
   let digits = 0;
   while (Math.fround(Number(single.toExponential(digits))) !== single) digits++;
   const text = single.toExponential(digits);

@@ -1,5 +1,6 @@
-import { EVENT_ID, type Event, getScalarValue, parseEvents, SCALAR_STYLE, YAMLException } from "js-yaml";
+import { EVENT_ID, getScalarValue, SCALAR_STYLE } from "js-yaml";
 import { LIMITS, ReadError, tooDeep } from "./limits.ts";
+import { readEvents } from "./yaml-dialect.ts";
 
 interface Placed {
   /** Offsets into the text. An empty scalar has none, and its `start` is -1. */
@@ -27,23 +28,13 @@ export interface AliasNode extends Placed {
 
 export type YamlNode = ScalarNode | CollectionNode | AliasNode;
 
-function parse(text: string): Event[] {
-  try {
-    // js-yaml counts the scalars at the bottom, and a block mapping's first key, as levels.
-    return parseEvents(text, { maxDepth: LIMITS.depth + 3 });
-  } catch (error) {
-    if (!(error instanceof YAMLException)) throw error;
-    const offset = error.mark?.position ?? 0;
-    throw error.reason.includes("maxDepth") ? tooDeep(offset) : new ReadError(error.reason, offset);
-  }
-}
-
-/** The first document in `text`, with the place of every node. */
-export function parseTree(text: string): YamlNode | undefined {
+/** One document with the place of every node, as offsets into `written`. */
+export function parseTree(written: string, isJson: boolean): YamlNode | undefined {
+  const { events, text, original } = readEvents(written, isJson);
   const root: CollectionNode = { kind: "sequence", start: 0, end: 0, tag: "", children: [] };
   const open = [root];
   const anchors = new Map<string, YamlNode>();
-  for (const event of parse(text)) {
+  for (const event of events) {
     const parent = open.at(-1);
     if (!parent) break;
     if (event.type === EVENT_ID.DOCUMENT) continue;
@@ -54,11 +45,11 @@ export function parseTree(text: string): YamlNode | undefined {
     }
     const anchor = event.anchorStart < 0 ? undefined : text.slice(event.anchorStart, event.anchorEnd);
     if (event.type === EVENT_ID.ALIAS) {
-      const start = event.anchorStart - 1;
+      const start = original(event.anchorStart - 1);
       const target = anchors.get(anchor ?? "");
       if (!target) throw new ReadError(`no anchor &${anchor} comes before this alias in the same document`, start);
       if (open.some((node) => node === target)) throw new ReadError(`the anchor &${anchor} contains itself`, start);
-      parent.children.push({ kind: "alias", start, end: event.anchorEnd, tag: "", target });
+      parent.children.push({ kind: "alias", start, end: original(event.anchorEnd), tag: "", target });
       continue;
     }
     const tag =
@@ -68,7 +59,7 @@ export function parseTree(text: string): YamlNode | undefined {
     let node: YamlNode;
     if (event.type === EVENT_ID.SCALAR) {
       const quote = event.style === SCALAR_STYLE.SINGLE_QUOTED || event.style === SCALAR_STYLE.DOUBLE_QUOTED ? 1 : 0;
-      const [start, end] = [event.valueStart - quote, event.valueEnd + quote];
+      const [start, end] = [original(event.valueStart - quote), original(event.valueEnd + quote)];
       node = {
         kind: "scalar",
         start,
@@ -78,9 +69,10 @@ export function parseTree(text: string): YamlNode | undefined {
         plain: event.style === SCALAR_STYLE.PLAIN,
       };
     } else {
-      if (open.length > LIMITS.depth) throw tooDeep(event.start);
+      const start = original(event.start);
+      if (open.length > LIMITS.depth) throw tooDeep(start);
       const kind = event.type === EVENT_ID.MAPPING ? "mapping" : "sequence";
-      node = { kind, start: event.start, end: event.start, tag, children: [] };
+      node = { kind, start, end: start, tag, children: [] };
       open.push(node);
     }
     parent.children.push(node);
