@@ -6,4 +6,9 @@ export interface Entry {
 }
 
 /** Every command, by the words that name it. A command's code loads only when it runs. */
-export const commands: Record<string, Entry> = {};
+export const commands: Record<string, Entry> = {
+  generate: {
+    summary: "Compile the project into CRDs, policies, charts and types.",
+    load: () => import("./commands/generate.ts"),
+  },
+};

@@ -1,0 +1,15 @@
+export type { Json, JsonObject } from "../json/value.ts";
+export type { Schema, ValidationRule } from "../schema/types.ts";
+export { s } from "./builders.ts";
+export { type Cel, type CelValue, cel } from "./cel.ts";
+export type { ListField, RecordField } from "./collections.ts";
+export { type Column, column } from "./column.ts";
+export { type Late, text } from "./deferred.ts";
+export type { Field, Infer } from "./field.ts";
+export { type Kind, type KindOptions, kind } from "./kind.ts";
+export type { Fields, ObjectField } from "./object.ts";
+export { type Check, check, on, type Policy, type PolicyOptions, policy } from "./policy.ts";
+export { defineProject, type Project } from "./project.ts";
+export { rule } from "./rule.ts";
+export type { NumberField, StringField } from "./scalars.ts";
+export { type Version, version } from "./version.ts";

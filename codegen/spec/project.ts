@@ -1,0 +1,46 @@
+import { Kind } from "./kind.ts";
+import { checkOptions, choices } from "./options.ts";
+import { here, type Site, SpecError } from "./origin.ts";
+import { Policy } from "./policy.ts";
+
+const KUBERNETES_VERSIONS = ["1.31", "1.32", "1.33", "1.34"] as const;
+
+export interface ProjectOptions {
+  /** The oldest Kubernetes that the API must install on: 1.31 by default. */
+  kubernetes?: (typeof KUBERNETES_VERSIONS)[number];
+  kinds?: Kind[];
+  policies?: Policy[];
+  /** Where the API reference goes: `generated/reference.md` by default. */
+  reference?: string;
+}
+
+export class Project {
+  readonly options: ProjectOptions;
+  readonly site: Site = here();
+
+  constructor(options: ProjectOptions) {
+    this.options = options;
+  }
+}
+
+function expectAll(
+  option: string,
+  items: unknown,
+  type: abstract new (...args: never[]) => unknown,
+  builder: string,
+): void {
+  if (items === undefined || (Array.isArray(items) && items.every((item) => item instanceof type))) return;
+  throw new SpecError(`"${option}" must be a list of results of ${builder}(…)`, "Check each entry and its import.");
+}
+
+/** What `ag.config.ts` exports by default. */
+export function defineProject(options: ProjectOptions): Project {
+  checkOptions("a project", options, [], ["kubernetes", "kinds", "policies", "reference"]);
+  const { kubernetes = KUBERNETES_VERSIONS[0] } = options;
+  if (!KUBERNETES_VERSIONS.includes(kubernetes)) {
+    throw new SpecError(`there are no checks for Kubernetes ${kubernetes}`, choices("", KUBERNETES_VERSIONS));
+  }
+  expectAll("kinds", options.kinds, Kind, "kind");
+  expectAll("policies", options.policies, Policy, "policy");
+  return new Project(options);
+}
