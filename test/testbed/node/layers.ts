@@ -19,7 +19,7 @@ export interface LayerSpec {
   owner?: number;
 }
 
-export const sha256 = (content: string | Buffer) => createHash("sha256").update(content).digest("hex");
+export const sha256 = (content: string | Uint8Array) => createHash("sha256").update(content).digest("hex");
 
 function pack({ copies = {}, texts = {}, links = {}, scratch = [], owner = 0 }: LayerSpec, file: string) {
   const root = fs.mkdtempSync(join(tmpdir(), "ag-layer-"));
