@@ -6,6 +6,7 @@ import { withHeader } from "./header.ts";
 const EMITTERS: Record<string, () => Promise<{ default: Emitter }>> = {
   crds: () => import("./crds.ts"),
   policies: () => import("./policies.ts"),
+  runtime: () => import("./runtime/index.ts"),
 };
 
 export const EMITTER_NAMES = Object.keys(EMITTERS);

@@ -11,5 +11,6 @@ export type { Fields, ObjectField } from "./object.ts";
 export { type Check, check, on, type Policy, type PolicyOptions, policy } from "./policy.ts";
 export { defineProject, type Project } from "./project.ts";
 export { rule } from "./rule.ts";
+export * from "./runtime/index.ts";
 export type { NumberField, StringField } from "./scalars.ts";
 export { type Version, version } from "./version.ts";

@@ -2,6 +2,7 @@ import { Kind } from "./kind.ts";
 import { checkOptions, choices } from "./options.ts";
 import { here, type Site, SpecError } from "./origin.ts";
 import { Policy } from "./policy.ts";
+import type { RuntimeSpec } from "./runtime/index.ts";
 
 const KUBERNETES_VERSIONS = ["1.31", "1.32", "1.33", "1.34"] as const;
 
@@ -10,6 +11,8 @@ export interface ProjectOptions {
   kubernetes?: (typeof KUBERNETES_VERSIONS)[number];
   kinds?: Kind[];
   policies?: Policy[];
+  /** Constants, names, conditions, flags and metrics for the project's programs. */
+  runtime?: RuntimeSpec;
   /** Where the API reference goes: `generated/reference.md` by default. */
   reference?: string;
 }
@@ -35,7 +38,8 @@ function expectAll(
 
 /** What `ag.config.ts` exports by default. */
 export function defineProject(options: ProjectOptions): Project {
-  checkOptions("a project", options, [], ["kubernetes", "kinds", "policies", "reference"]);
+  checkOptions("a project", options, [], ["kubernetes", "kinds", "policies", "runtime", "reference"]);
+  checkOptions("runtime", options.runtime ?? {}, [], ["constants", "names", "status", "components", "reference"]);
   const { kubernetes = KUBERNETES_VERSIONS[0] } = options;
   if (!KUBERNETES_VERSIONS.includes(kubernetes)) {
     throw new SpecError(`there are no checks for Kubernetes ${kubernetes}`, choices("", KUBERNETES_VERSIONS));

@@ -1,0 +1,20 @@
+import type { Component } from "./component.ts";
+import type { ConstantGroup } from "./constants.ts";
+import type { NameTemplate } from "./names.ts";
+import type { StatusVocabulary } from "./status.ts";
+
+export { type Component, component, env, flag, type Metric, metricsNamed, type Setting } from "./component.ts";
+export { type ConstantGroup, constants } from "./constants.ts";
+export { derivedName, type NameTemplate, type Slug } from "./names.ts";
+export { type Reports, type StatusVocabulary, statusVocabulary } from "./status.ts";
+
+/** What a project's programs share with its API besides types. */
+export interface RuntimeSpec {
+  /** Each group is exported under its key. */
+  constants?: Readonly<Record<string, ConstantGroup>>;
+  names?: Readonly<Record<string, NameTemplate>>;
+  status?: StatusVocabulary;
+  components?: readonly Component[];
+  /** Where the page about all these goes: `generated/runtime.md` by default. */
+  reference?: string;
+}
