@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: actionsgateways.actions-gateway.com
   annotations:
-    ag.actions-gateway.com/references: "[{\"version\":\"v2alpha1\",\"path\":[\"spec\",\"credentials\",\"githubApp\"],\"kind\":\"Secret\",\"group\":\"\"},{\"version\":\"v2alpha1\",\"path\":[\"spec\",\"defaultProxyRef\"],\"kind\":\"EgressProxy\",\"namespaceField\":\"namespace\",\"group\":\"actions-gateway.com\"},{\"version\":\"v2alpha1\",\"path\":[\"spec\",\"defaultTemplateRef\"],\"kind\":\"RunnerTemplate\",\"kindField\":\"kind\",\"group\":\"actions-gateway.com\"},{\"version\":\"v2beta1\",\"path\":[\"spec\",\"credentials\",\"githubApp\"],\"kind\":\"Secret\",\"group\":\"\"},{\"version\":\"v2beta1\",\"path\":[\"spec\",\"defaultProxyRef\"],\"kind\":\"EgressProxy\",\"namespaceField\":\"namespace\",\"group\":\"actions-gateway.com\"},{\"version\":\"v2beta1\",\"path\":[\"spec\",\"defaultTemplateRef\"],\"kind\":\"RunnerTemplate\",\"kindField\":\"kind\",\"group\":\"actions-gateway.com\"}]"
+    ag.actions-gateway.com/references: "[{\"version\":\"v2alpha1\",\"path\":[\"spec\",\"credentials\",\"githubApp\"],\"kind\":\"Secret\",\"group\":\"\"},{\"version\":\"v2alpha1\",\"path\":[\"spec\",\"defaultProxyRef\"],\"kind\":\"EgressProxy\",\"namespaceField\":\"namespace\",\"group\":\"actions-gateway.com\"},{\"version\":\"v2alpha1\",\"path\":[\"spec\",\"defaultTemplateRef\"],\"kind\":\"RunnerTemplate\",\"kindField\":\"kind\",\"group\":\"actions-gateway.com\"},{\"version\":\"v2alpha1\",\"path\":[\"spec\",\"githubCABundleRef\"],\"kind\":\"ConfigMap\",\"group\":\"\"},{\"version\":\"v2beta1\",\"path\":[\"spec\",\"credentials\",\"githubApp\"],\"kind\":\"Secret\",\"group\":\"\"},{\"version\":\"v2beta1\",\"path\":[\"spec\",\"defaultProxyRef\"],\"kind\":\"EgressProxy\",\"namespaceField\":\"namespace\",\"group\":\"actions-gateway.com\"},{\"version\":\"v2beta1\",\"path\":[\"spec\",\"defaultTemplateRef\"],\"kind\":\"RunnerTemplate\",\"kindField\":\"kind\",\"group\":\"actions-gateway.com\"},{\"version\":\"v2beta1\",\"path\":[\"spec\",\"githubCABundleRef\"],\"kind\":\"ConfigMap\",\"group\":\"\"}]"
 spec:
   group: actions-gateway.com
   names:
@@ -289,6 +289,22 @@ spec:
                   required:
                     - name
                   description: The template of sets that name none.
+                defaultRunnerGroup:
+                  type: string
+                  minLength: 1
+                  maxLength: 255
+                  description: "The GitHub runner group of sets that name none: GitHub's default group when unset."
+                githubCABundleRef:
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                      description: A ConfigMap in the same namespace.
+                  required:
+                    - name
+                  description: "Further authorities to trust, for an Enterprise Server: PEM certificates under the key ca.crt."
                 agcResources:
                   description: The AGC's requests and limits, merged by key over the defaults.
                   type: object
@@ -1383,6 +1399,22 @@ spec:
                   required:
                     - name
                   description: The template of sets that name none.
+                defaultRunnerGroup:
+                  type: string
+                  minLength: 1
+                  maxLength: 255
+                  description: "The GitHub runner group of sets that name none: GitHub's default group when unset."
+                githubCABundleRef:
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                      description: A ConfigMap in the same namespace.
+                  required:
+                    - name
+                  description: "Further authorities to trust, for an Enterprise Server: PEM certificates under the key ca.crt."
                 agcResources:
                   description: The AGC's requests and limits, merged by key over the defaults.
                   type: object

@@ -150,6 +150,10 @@ spec:
                     type: string
                   maxItems: 64
                   description: Ranges to allow besides GitHub's. Each must lie within `allowedEgressCIDRs`.
+                managedAutoscaling:
+                  type: boolean
+                  default: true
+                  description: When false, the pool gets no HorizontalPodAutoscaler, and you scale its Deployment yourself.
                 logLevel:
                   type: string
                   enum:
@@ -1067,6 +1071,10 @@ spec:
                     type: string
                   maxItems: 64
                   description: Ranges to allow besides GitHub's. Each must lie within `allowedEgressCIDRs`.
+                managedAutoscaling:
+                  type: boolean
+                  default: true
+                  description: When false, the pool gets no HorizontalPodAutoscaler, and you scale its Deployment yourself.
                 logLevel:
                   type: string
                   enum:

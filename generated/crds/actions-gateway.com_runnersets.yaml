@@ -158,6 +158,12 @@ spec:
                     - rule: duration(self) >= duration('1s')
                       message: must be a duration of at least 1s
                   description: How long a worker pod may stay Pending before it is deleted. When unset, 10m is assumed.
+                maxWorkerLifetime:
+                  type: string
+                  x-kubernetes-validations:
+                    - rule: duration(self) >= duration('0s')
+                      message: must be a duration of at least 0s
+                  description: How long a worker pod may live, even while it runs a job. 0s sets no limit. When unset, 12h is assumed.
                 scaleUp:
                   type: object
                   properties:
@@ -232,6 +238,16 @@ spec:
                   required:
                     - name
                   description: The workers' proxy. When unset, the gateway's default applies, then direct egress.
+                minRunners:
+                  type: integer
+                  format: int32
+                  minimum: 0
+                  description: Idle runners kept ready, so that jobs start without waiting for a pod. Classic sets keep none. When unset, 0 is assumed.
+                runnerGroup:
+                  type: string
+                  minLength: 1
+                  maxLength: 255
+                  description: The GitHub runner group of the scale set, which decides the repositories that may use it. When unset, the gateway's `defaultRunnerGroup` applies.
                 acquisitionProtocol:
                   type: string
                   enum:
@@ -256,6 +272,10 @@ spec:
                   message: maxWorkers must equal the threshold of the last priority tier
                 - rule: self.acquisitionProtocol != 'ScaleSet' || size(self.runnerLabels) == 1
                   message: a ScaleSet runner set takes exactly one runner label; for several, set acquisitionProtocol to Classic
+                - rule: "!has(self.minRunners) || !has(self.maxWorkers) || self.minRunners <= self.maxWorkers"
+                  message: minRunners must not exceed maxWorkers
+                - rule: "!has(self.minRunners) || has(self.maxWorkers) || !has(self.priorityTiers) || size(self.priorityTiers) == 0 || self.minRunners <= self.priorityTiers[size(self.priorityTiers) - 1].threshold"
+                  message: minRunners must not exceed the threshold of the last priority tier
               description: The runners' label and limits, and the objects that they use.
             status:
               type: object
@@ -470,6 +490,12 @@ spec:
                     - rule: duration(self) >= duration('1s')
                       message: must be a duration of at least 1s
                   description: How long a worker pod may stay Pending before it is deleted. When unset, 10m is assumed.
+                maxWorkerLifetime:
+                  type: string
+                  x-kubernetes-validations:
+                    - rule: duration(self) >= duration('0s')
+                      message: must be a duration of at least 0s
+                  description: How long a worker pod may live, even while it runs a job. 0s sets no limit. When unset, 12h is assumed.
                 scaleUp:
                   type: object
                   properties:
@@ -544,12 +570,26 @@ spec:
                   required:
                     - name
                   description: The workers' proxy. When unset, the gateway's default applies, then direct egress.
+                minRunners:
+                  type: integer
+                  format: int32
+                  minimum: 0
+                  description: Idle runners kept ready, so that jobs start without waiting for a pod. Classic sets keep none. When unset, 0 is assumed.
+                runnerGroup:
+                  type: string
+                  minLength: 1
+                  maxLength: 255
+                  description: The GitHub runner group of the scale set, which decides the repositories that may use it. When unset, the gateway's `defaultRunnerGroup` applies.
               required:
                 - runnerLabels
                 - gatewayRef
               x-kubernetes-validations:
                 - rule: "!has(self.maxWorkers) || !has(self.priorityTiers) || size(self.priorityTiers) == 0 || self.maxWorkers == self.priorityTiers[size(self.priorityTiers) - 1].threshold"
                   message: maxWorkers must equal the threshold of the last priority tier
+                - rule: "!has(self.minRunners) || !has(self.maxWorkers) || self.minRunners <= self.maxWorkers"
+                  message: minRunners must not exceed maxWorkers
+                - rule: "!has(self.minRunners) || has(self.maxWorkers) || !has(self.priorityTiers) || size(self.priorityTiers) == 0 || self.minRunners <= self.priorityTiers[size(self.priorityTiers) - 1].threshold"
+                  message: minRunners must not exceed the threshold of the last priority tier
               description: The runners' label and limits, and the objects that they use.
             status:
               type: object

@@ -50,7 +50,32 @@ spec:
                   properties:
                     metadata:
                       type: object
-                      description: Holds nothing.
+                      properties:
+                        labels:
+                          type: object
+                          additionalProperties:
+                            type: string
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                          maxProperties: 128
+                          x-kubernetes-validations:
+                            - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                              message: each key must be a name with an optional prefix, as in example.com/team
+                            - rule: "!self.exists(key, (key.startsWith('actions-gateway/') || key.startsWith('actions-gateway.com/') || key.startsWith('actions-gateway.github.com/') || (key == 'app') || (key == 'app.kubernetes.io/managed-by')))"
+                              message: "these keys are reserved for the controllers: app, app.kubernetes.io/managed-by, actions-gateway/*, actions-gateway.com/*, actions-gateway.github.com/*"
+                          description: Labels of worker pods. The controllers' own take precedence.
+                        annotations:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          maxProperties: 128
+                          x-kubernetes-validations:
+                            - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                              message: each key must be a name with an optional prefix, as in example.com/team
+                            - rule: "!self.exists(key, (key.startsWith('actions-gateway/') || key.startsWith('actions-gateway.com/') || key.startsWith('actions-gateway.github.com/')))"
+                              message: "these keys are reserved for the controllers: actions-gateway/*, actions-gateway.com/*, actions-gateway.github.com/*"
+                          description: Annotations of worker pods.
+                      description: Copied to each worker pod.
                     spec:
                       description: "Specification of the desired behavior of the pod. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#spec-and-status"
                       type: object
@@ -5361,7 +5386,32 @@ spec:
                   properties:
                     metadata:
                       type: object
-                      description: Holds nothing.
+                      properties:
+                        labels:
+                          type: object
+                          additionalProperties:
+                            type: string
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                          maxProperties: 128
+                          x-kubernetes-validations:
+                            - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                              message: each key must be a name with an optional prefix, as in example.com/team
+                            - rule: "!self.exists(key, (key.startsWith('actions-gateway/') || key.startsWith('actions-gateway.com/') || key.startsWith('actions-gateway.github.com/') || (key == 'app') || (key == 'app.kubernetes.io/managed-by')))"
+                              message: "these keys are reserved for the controllers: app, app.kubernetes.io/managed-by, actions-gateway/*, actions-gateway.com/*, actions-gateway.github.com/*"
+                          description: Labels of worker pods. The controllers' own take precedence.
+                        annotations:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          maxProperties: 128
+                          x-kubernetes-validations:
+                            - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                              message: each key must be a name with an optional prefix, as in example.com/team
+                            - rule: "!self.exists(key, (key.startsWith('actions-gateway/') || key.startsWith('actions-gateway.com/') || key.startsWith('actions-gateway.github.com/')))"
+                              message: "these keys are reserved for the controllers: actions-gateway/*, actions-gateway.com/*, actions-gateway.github.com/*"
+                          description: Annotations of worker pods.
+                      description: Copied to each worker pod.
                     spec:
                       description: "Specification of the desired behavior of the pod. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#spec-and-status"
                       type: object

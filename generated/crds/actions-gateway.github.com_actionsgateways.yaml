@@ -250,6 +250,12 @@ spec:
                           - rule: duration(self) >= duration('1s')
                             message: must be a duration of at least 1s
                         description: How long a worker pod may stay Pending before it is deleted. When unset, 10m is assumed.
+                      maxWorkerLifetime:
+                        type: string
+                        x-kubernetes-validations:
+                          - rule: duration(self) >= duration('0s')
+                            message: must be a duration of at least 0s
+                        description: How long a worker pod may live, even while it runs a job. 0s sets no limit. When unset, 12h is assumed.
                       scaleUp:
                         type: object
                         properties:
@@ -280,7 +286,7 @@ spec:
                         properties:
                           metadata:
                             type: object
-                            description: Holds nothing.
+                            description: Holds nothing in v1alpha1.
                           spec:
                             description: "Specification of the desired behavior of the pod. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#spec-and-status"
                             type: object

@@ -21,6 +21,10 @@ const spec = pool
       .list(s.string())
       .maxItems(64)
       .doc("Ranges to allow besides GitHub's. Each must lie within `allowedEgressCIDRs`."),
+    managedAutoscaling: s
+      .boolean()
+      .default(true)
+      .doc("When false, the pool gets no HorizontalPodAutoscaler, and you scale its Deployment yourself."),
     logLevel: logLevel.doc("How much the proxies log."),
     scheduling: scheduling.doc("Where the proxy pods run. Unless it has a `podAntiAffinity`, each needs its own node."),
     sharing: s

@@ -1,4 +1,5 @@
 import { column, s, version } from "actions-gateway/spec";
+import { DataKeys } from "../constants.ts";
 import {
   closingColumns,
   githubUrl,
@@ -11,6 +12,7 @@ import {
 } from "../shapes/common.ts";
 import { credentials } from "../shapes/credentials.ts";
 import { defaultProxyRef, templateRef } from "../shapes/references.ts";
+import { githubRunnerGroup } from "../shapes/runners.ts";
 import { v2Kind } from "./v2.ts";
 
 const spec = s
@@ -22,6 +24,13 @@ const spec = s
       "Without one they reach GitHub directly, and still nothing else.",
     ),
     defaultTemplateRef: templateRef.doc("The template of sets that name none."),
+    defaultRunnerGroup: githubRunnerGroup.doc(
+      "The GitHub runner group of sets that name none: GitHub's default group when unset.",
+    ),
+    githubCABundleRef: s
+      .object({ name: s.string().length(1, 253).required().doc("A ConfigMap in the same namespace.") })
+      .references({ kind: "ConfigMap", group: "" })
+      .doc(`Further authorities to trust, for an Enterprise Server: PEM certificates under the key ${DataKeys.ca}.`),
     agcResources: s.core("ResourceRequirements").doc("The AGC's requests and limits, merged by key over the defaults."),
     logLevel: logLevel.doc("How much the AGC logs."),
     scheduling: scheduling.doc("Where the AGC's pod runs."),

@@ -1,8 +1,8 @@
 import { cel, column, type ListField, rule, type StringField, s, version } from "actions-gateway/spec";
-import { Annotations, Install, Ports } from "../constants.ts";
+import { Annotations, Install, Ports, RunnerDefaults } from "../constants.ts";
 import { closingColumns, proxyMode, statusWith, unchanged, withShortName } from "../shapes/common.ts";
 import { gatewayRef, proxyRef, templateRef } from "../shapes/references.ts";
-import { activity, activityColumns, maxListeners, tuning } from "../shapes/runners.ts";
+import { activity, activityColumns, githubRunnerGroup, maxListeners, tuning } from "../shapes/runners.ts";
 import { v2Kind } from "./v2.ts";
 
 export const PROTOCOLS = ["Classic", "ScaleSet"] as const;
@@ -22,6 +22,15 @@ const spec = tuning
       "When unset, the gateway's default applies, then the cluster's default ClusterRunnerTemplate.",
     ),
     proxyRef: proxyRef.doc("The workers' proxy. When unset, the gateway's default applies, then direct egress."),
+    minRunners: s
+      .int32()
+      .min(0)
+      .assumed(RunnerDefaults.minRunners)
+      .doc("Idle runners kept ready, so that jobs start without waiting for a pod. Classic sets keep none."),
+    runnerGroup: githubRunnerGroup.doc(
+      "The GitHub runner group of the scale set, which decides the repositories that may use it.",
+      "When unset, the gateway's `defaultRunnerGroup` applies.",
+    ),
     acquisitionProtocol: s
       .enum(...PROTOCOLS)
       .default(DEFAULT_PROTOCOL)
@@ -30,6 +39,15 @@ const spec = tuning
     maxListeners: maxListeners.default(10).doc("Classic only: the most sessions held with GitHub."),
   })
   .rule(oneLabelPerScaleSet)
+  .rule(
+    cel`!has(self.minRunners) || !has(self.maxWorkers) || self.minRunners <= self.maxWorkers`,
+    "minRunners must not exceed maxWorkers",
+  )
+  .rule(
+    cel`!has(self.minRunners) || has(self.maxWorkers) || !has(self.priorityTiers) || size(self.priorityTiers) == 0
+      || self.minRunners <= self.priorityTiers[size(self.priorityTiers) - 1].threshold`,
+    "minRunners must not exceed the threshold of the last priority tier",
+  )
   .doc("The runners' label and limits, and the objects that they use.");
 
 const alpha = version("v2alpha1", {

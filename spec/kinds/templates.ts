@@ -1,11 +1,41 @@
-import { cel, column, s, version } from "actions-gateway/spec";
-import { Markers } from "../constants.ts";
+import { cel, column, type Field, type StringField, s, version } from "actions-gateway/spec";
+import { Markers, Reserved } from "../constants.ts";
 import { statusWith, withShortName } from "../shapes/common.ts";
 import { referencedBy } from "../shapes/references.ts";
 import { podTemplate, workerImage } from "../shapes/runners.ts";
 import { v2Kind } from "./v2.ts";
 
 const SWITCHES = ["automountServiceAccountToken", "hostPID", "hostNetwork", "hostIPC"];
+
+const KEY = "^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$";
+
+function podKeys(value: StringField, reserved: readonly string[]): Field<unknown> {
+  const isReserved = cel.any([
+    ...Reserved.keyPrefixes.map((prefix) => cel`key.startsWith(${prefix})`),
+    ...reserved.map((name) => cel`key == ${name}`),
+  ]);
+  const listed = [...reserved, ...Reserved.keyPrefixes.map((prefix) => `${prefix}*`)].join(", ");
+  return s
+    .map(value)
+    .maxProperties(128)
+    .rule(
+      cel`self.all(key, key.matches(${KEY}))`,
+      "each key must be a name with an optional prefix, as in example.com/team",
+    )
+    .rule(cel`!self.exists(key, ${isReserved})`, `these keys are reserved for the controllers: ${listed}`);
+}
+
+const labelValue = s
+  .string()
+  .maxLength(63)
+  .pattern(/^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$/);
+
+const podMetadata = s
+  .object({
+    labels: podKeys(labelValue, Reserved.labels).doc("Labels of worker pods. The controllers' own take precedence."),
+    annotations: podKeys(s.string(), []).doc("Annotations of worker pods."),
+  })
+  .doc("Copied to each worker pod.");
 
 const workerTemplate = SWITCHES.reduce(
   (template, name) =>
@@ -15,6 +45,7 @@ const workerTemplate = SWITCHES.reduce(
       reason: "FieldValueForbidden",
     }),
   podTemplate
+    .edit("metadata", () => podMetadata)
     .rule(cel`has(self.spec)`, {
       message: "a pod template needs a spec",
       fieldPath: ".spec",

@@ -63,6 +63,10 @@ export const tuning = s
       .duration({ min: "1s" })
       .assumed(RunnerDefaults.pendingPodDeadline)
       .doc("How long a worker pod may stay Pending before it is deleted."),
+    maxWorkerLifetime: s
+      .duration({ min: "0s" })
+      .assumed(RunnerDefaults.maxWorkerLifetime)
+      .doc("How long a worker pod may live, even while it runs a job. 0s sets no limit."),
     scaleUp: s
       .object({
         maxPerSecond: s.int32().range(1, 10_000).required().doc("The sustained rate, in pods a second."),
@@ -76,6 +80,8 @@ export const tuning = s
       || self.maxWorkers == self.priorityTiers[size(self.priorityTiers) - 1].threshold`,
     "maxWorkers must equal the threshold of the last priority tier",
   );
+
+export const githubRunnerGroup = s.string().length(1, 255);
 
 export const maxListeners = s.int32().min(1);
 
@@ -94,7 +100,7 @@ export const activityColumns = [
 
 export const podTemplate: ObjectField = s
   .core("PodTemplateSpec")
-  .edit("metadata", () => s.object().doc("Holds nothing."))
+  .edit("metadata", () => s.object().doc("Holds nothing in v1alpha1."))
   .doc(
     "The shape of worker pods. The container named `runner` runs the job, and is added when absent.",
     "The AGC sets the service account, the restart policy and the proxy variables.",
