@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { type BuildOptions, build, type Plugin } from "esbuild";
 import { execa } from "execa";
@@ -31,6 +31,27 @@ const compilerOnly: Plugin = {
   },
 };
 
+/** `import source from "./file.ts?raw"`, as vitest reads it. */
+const rawImports: Plugin = {
+  name: "raw-imports",
+  setup(bundler) {
+    bundler.onLoad({ filter: /\/(?:codegen|cli)\// }, ({ path, suffix }) =>
+      suffix === "?raw" ? { contents: readFileSync(path), loader: "text" } : undefined,
+    );
+  },
+};
+
+/** json-schema-to-typescript imports these for formatting and for logging, and we ask it for neither. */
+const withoutUnusedImports: Plugin = {
+  name: "without-unused-imports",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^(?:prettier|cli-color)$/ }, ({ path, importer }) =>
+      importer.includes("json-schema-to-typescript") ? { path, namespace: "unused" } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: "unused" }, () => ({ contents: "module.exports = {}" }));
+  },
+};
+
 async function buildToolchain(): Promise<void> {
   const compiler = { ag: "cli/main.ts", spec: "codegen/spec/index.ts" };
   const libraries = {
@@ -47,7 +68,7 @@ async function buildToolchain(): Promise<void> {
     splitting: true,
     chunkNames: "chunks/[name]-[hash]",
     external: [...Object.keys(manifest.dependencies), "typescript"],
-    plugins: flags["compiler-only"] ? [compilerOnly] : [],
+    plugins: [rawImports, withoutUnusedImports, ...(flags["compiler-only"] ? [compilerOnly] : [])],
   });
   chmodSync("dist/ag.js", 0o755);
 }

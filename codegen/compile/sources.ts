@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { SourceMap } from "node:module";
+import { SourceMap, type SourceMapping } from "node:module";
 import { dirname, relative, resolve } from "node:path";
 import type { TemplatePlace } from "../spec/cel.ts";
 import type { Site } from "../spec/origin.ts";
@@ -48,9 +48,8 @@ export function locate(bundle: Bundle, findings: readonly Finding[]): Diagnostic
 
   function ofSite(site: Site): Place {
     const [, line, column] = FRAME.exec(site.stack ?? "") ?? [];
-    const entry = line === undefined ? undefined : map.findEntry(Number(line) - 1, Number(column) - 1);
-    // Outside every mapping, Node gives an empty object.
-    const found = entry?.originalSource === undefined ? undefined : entry;
+    const entry = line === undefined ? {} : map.findEntry(Number(line) - 1, Number(column) - 1);
+    const found = "originalSource" in entry ? (entry as SourceMapping) : undefined;
     const file = found ? resolve(dirname(bundle.config), decodeURIComponent(found.originalSource)) : bundle.config;
     const text = texts.get(file) ?? readSource(file);
     texts.set(file, text);

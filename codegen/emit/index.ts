@@ -7,6 +7,10 @@ const EMITTERS: Record<string, () => Promise<{ default: Emitter }>> = {
   crds: () => import("./crds.ts"),
   policies: () => import("./policies.ts"),
   runtime: () => import("./runtime/index.ts"),
+  types: () => import("./types/index.ts"),
+  definitions: () => import("./definitions.ts"),
+  cdk8s: () => import("./cdk8s.ts"),
+  reference: () => import("./reference/index.ts"),
 };
 
 export const EMITTER_NAMES = Object.keys(EMITTERS);

@@ -20,7 +20,8 @@ const object = <F extends Fields>(fields: F = {} as F): ObjectField<InferFields<
 const list = <F extends Field<unknown>>(item: F): ListField<Infer<F>> =>
   new ListField({ type: "array", items: expectField(item, "a list's item").embedded });
 
-const core = (name: CoreTypeName): ObjectField => new ObjectField(withNotes(coreSchema(name), { core: name }));
+const core = (name: CoreTypeName): ObjectField =>
+  new ObjectField(withNotes(coreSchema(name), { core: name, coreBase: name }));
 
 function duration(bounds: { min?: string; max?: string } = {}): StringField {
   checkOptions("s.duration", bounds, [], ["min", "max"]);

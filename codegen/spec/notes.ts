@@ -8,6 +8,8 @@ export interface Notes {
   name?: string;
   /** The node is this built-in Kubernetes type, unchanged. */
   core?: string;
+  /** The built-in Kubernetes type that the node is, or was made from. */
+  coreBase?: string;
   /** What the controller assumes when the field is unset. */
   assumed?: Json;
   immutable?: boolean;

@@ -15,6 +15,8 @@ export interface ProjectOptions {
   runtime?: RuntimeSpec;
   /** Where the API reference goes: `generated/reference.md` by default. */
   reference?: string;
+  /** Also emits the CRDs as modules in `generated/definitions/`, for a program that carries them. */
+  definitions?: boolean;
 }
 
 export class Project {
@@ -38,7 +40,7 @@ function expectAll(
 
 /** What `ag.config.ts` exports by default. */
 export function defineProject(options: ProjectOptions): Project {
-  checkOptions("a project", options, [], ["kubernetes", "kinds", "policies", "runtime", "reference"]);
+  checkOptions("a project", options, [], ["kubernetes", "kinds", "policies", "runtime", "reference", "definitions"]);
   checkOptions("runtime", options.runtime ?? {}, [], ["constants", "names", "status", "components", "reference"]);
   const { kubernetes = KUBERNETES_VERSIONS[0] } = options;
   if (!KUBERNETES_VERSIONS.includes(kubernetes)) {
