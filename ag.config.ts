@@ -6,4 +6,5 @@ export default defineProject({
   kinds: [...v2Kinds, ...v1Kinds],
   runtime: { ...runtime, reference: "docs/runtime.md" },
   reference: "docs/api.md",
+  definitions: true,
 });

@@ -46,6 +46,8 @@ export interface ObjectMeta {
 }
 `;
 
+const RUNTIME_MODULES = { constants: "constants", names: "names", status: "conditions" };
+
 async function kindSource(
   { kind, typeName, schema }: VersionedKind,
   module: ApiModule,
@@ -113,6 +115,9 @@ export default async function emitTypes(model: Model): Promise<Emitted> {
   const index = [
     'export type * from "./api/shapes.ts";',
     ...modules.map(({ name }) => `export * as ${name} from "./api/${name}.ts";`),
+    ...(["constants", "names", "status"] as const)
+      .filter((part) => model.project.options.runtime?.[part])
+      .map((part) => `export * as ${RUNTIME_MODULES[part]} from "./${RUNTIME_MODULES[part]}.ts";`),
     ...(conversions.length > 0 ? ['export * from "./conversions.ts";'] : []),
   ];
   files.push(
