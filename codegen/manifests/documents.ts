@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject, type JsonPath } from "../json/value.ts";
-import type { Span } from "../text/code-frame.ts";
+import { codeFrame, type FrameOptions, type Span } from "../text/code-frame.ts";
 import { countKeys } from "./json-scan.ts";
 import { LIMITS, mebibytes, ReadError } from "./limits.ts";
 import { findNode } from "./locate.ts";
@@ -18,6 +18,7 @@ export class Document {
   #tree: YamlNode | null | undefined;
   /** The offset in the file of the tree's offset 0. */
   #origin = 0;
+  #holdsSecret: boolean | undefined;
 
   constructor(source: Source, piece: Piece) {
     this.source = source;
@@ -72,6 +73,19 @@ export class Document {
     return this.source.span(at);
   }
 
+  /** The lines around `span`, none of them another document's. Undefined for a Secret, whose data must stay out of logs. */
+  frame(span: Span, options?: FrameOptions): string | undefined {
+    const { start, end, json } = this.#piece;
+    const from = json ? start : start - this.source.span(start).column + 1;
+    const text = this.source.text.slice(from, end);
+    this.#holdsSecret ??=
+      this.#piece.list?.kind === "SecretList" ||
+      (/\bkind["']?\s*:\s*["']?Secret/.test(text) && /\b(?:data|stringData)\b/.test(text));
+    if (this.#holdsSecret) return undefined;
+    const column = Math.min(span.column, span.start - from + 1);
+    return codeFrame(text, { start: span.start - from, end: span.end - from, line: span.line, column }, options);
+  }
+
   locate(path: JsonPath, part: "key" | "value"): Span {
     try {
       this.#tree ??= this.#parseTree() ?? null;
@@ -93,38 +107,34 @@ export class Manifest {
   readonly value: JsonObject;
   /** Keys written twice in one mapping. The value holds the last. */
   readonly duplicates: readonly JsonPath[];
-  readonly #document: Document;
+  readonly document: Document;
   readonly #prefix: JsonPath;
 
   constructor(document: Document, prefix: JsonPath, value: JsonObject, duplicates: readonly JsonPath[]) {
     this.value = value;
     this.duplicates = duplicates;
-    this.#document = document;
+    this.document = document;
     this.#prefix = prefix;
   }
 
-  get source(): Source {
-    return this.#document.source;
-  }
-
   get file(): string {
-    return this.source.file;
+    return this.document.source.file;
   }
 
   get line(): number {
-    return (this.#prefix.length === 0 ? this.#document.head() : this.locate([])).line;
+    return (this.#prefix.length === 0 ? this.document.head() : this.locate([])).line;
   }
 
   /** Where `path` is written, or as much of it as is there. */
   locate(path: JsonPath, part: "key" | "value" = "value"): Span {
-    return this.#document.locate([...this.#prefix, ...path], part);
+    return this.document.locate([...this.#prefix, ...path], part);
   }
 }
 
 /** A document that kubectl would refuse to send. */
 export interface Unreadable {
   type: "error";
-  source: Source;
+  document: Document;
   file: string;
   line: number;
   span: Span;
@@ -133,8 +143,8 @@ export interface Unreadable {
   foreign: boolean;
 }
 
-function unreadable(source: Source, span: Span, message: string, foreign = false): Unreadable {
-  return { type: "error", source, file: source.file, line: span.line, span, message, foreign };
+function unreadable(document: Document, span: Span, message: string, foreign = false): Unreadable {
+  return { type: "error", document, file: document.source.file, line: span.line, span, message, foreign };
 }
 
 const isName = (value: Json | undefined) => typeof value === "string" && value !== "";
@@ -142,7 +152,7 @@ const isName = (value: Json | undefined) => typeof value === "string" && value !
 function flatten(document: Document, prefix: JsonPath, parsed: Parsed, list?: JsonObject): (Manifest | Unreadable)[] {
   const { value, duplicates } = parsed;
   const refuse = (message: string, foreign: boolean) => [
-    unreadable(document.source, document.locate(prefix, "value"), message, foreign),
+    unreadable(document, document.locate(prefix, "value"), message, foreign),
   ];
   if (!isObject(value)) {
     const found = Array.isArray(value) ? "a list" : value === null ? "null" : `a ${typeof value}`;
@@ -175,6 +185,6 @@ export function readPiece(source: Source, piece: Piece): (Manifest | Unreadable)
   } catch (error) {
     if (!(error instanceof ReadError)) throw error;
     const foreign = !/\b(?:apiVersion|kind)["']?\s*:/.test(source.text.slice(piece.start, piece.end));
-    return [unreadable(source, source.span(error.offset), error.message, foreign)];
+    return [unreadable(document, source.span(error.offset), error.message, foreign)];
   }
 }

@@ -2,12 +2,13 @@ export type { Manifest, Unreadable } from "./documents.ts";
 export { loadFile, loadPaths, type Skipped } from "./files.ts";
 export { LIMITS } from "./limits.ts";
 export {
+  countDocuments,
   describeUnreadable,
   type Entry,
   parseManifests,
   parseYaml,
+  readKinds,
   readManifests,
-  readMentioning,
   readSource,
   readYaml,
   requireManifests,

@@ -8,18 +8,23 @@ import { Source } from "./source.ts";
 export type Entry = Manifest | Unreadable | Skipped;
 
 const split = new WeakMap<Source, Piece[]>();
+const kept = new WeakMap<Piece, (Manifest | Unreadable)[]>();
 
-export function piecesOf(source: Source): Piece[] {
+function piecesOf(source: Source): Piece[] {
   const pieces = split.get(source) ?? splitPieces(source.text);
   split.set(source, pieces);
   return pieces;
 }
 
+/** About how many objects these files hold, without parsing them. */
+export const countDocuments = (sources: readonly Source[]) =>
+  sources.reduce((sum, source) => sum + piecesOf(source).length, 0);
+
 /** The objects in one file, parsed one at a time. A file from a folder is skipped when none of it resembles one. */
 export function* readSource(source: Source): Generator<Entry> {
   let held: Unreadable[] | undefined = source.incidental ? [] : undefined;
   for (const piece of piecesOf(source)) {
-    for (const entry of readPiece(source, piece)) {
+    for (const entry of kept.get(piece) ?? readPiece(source, piece)) {
       if (held && entry.type === "error" && entry.foreign) held.push(entry);
       else {
         if (held) yield* held;
@@ -32,21 +37,29 @@ export function* readSource(source: Source): Generator<Entry> {
 }
 
 /**
- * The objects whose text may hold one of these words, found without parsing the others.
- * An escape or a tag can spell any word, so documents that have one are included.
+ * The objects of these kinds, found without parsing documents whose text cannot spell one.
+ * With `keep` they stay in memory, and `readSource` gives the same objects again.
  */
-export function* readMentioning(source: Source, words: Iterable<string>): Generator<Manifest> {
-  const names = Array.from(words, (word) => word.replace(/\W/g, "\\$&"));
-  const pattern = new RegExp([...names, String.raw`\\[xuU\n]`, "binary>? "].join("|"), "g");
-  let found = -1;
-  for (const piece of piecesOf(source)) {
-    if (found <= piece.start) {
-      pattern.lastIndex = piece.start;
-      found = pattern.test(source.text) ? pattern.lastIndex : Infinity;
+export function* readKinds(sources: readonly Source[], kinds: readonly string[], keep = false): Generator<Manifest> {
+  if (kinds.length === 0) return;
+  // An escape or a binary scalar can spell any word.
+  const spellings = [...kinds.map((kind) => kind.replace(/\W/g, "\\$&")), String.raw`\\[xuU\n]`, "[!:]binary"];
+  const pattern = new RegExp(spellings.join("|"), "g");
+  for (const source of sources) {
+    let found = -1;
+    for (const piece of piecesOf(source)) {
+      if (found <= piece.start) {
+        pattern.lastIndex = piece.start;
+        found = pattern.test(source.text) ? pattern.lastIndex : Infinity;
+      }
+      if (found > piece.end && !(piece.list && kinds.some((kind) => piece.list?.kind === `${kind}List`))) continue;
+      const entries = kept.get(piece) ?? readPiece(source, piece);
+      for (const entry of entries) {
+        if (entry.type === "error" || !kinds.some((kind) => entry.value.kind === kind)) continue;
+        if (keep) kept.set(piece, entries);
+        yield entry;
+      }
     }
-    const typedByList = typeof piece.list?.kind === "string" && piece.list.kind !== "List";
-    if (found > piece.end && !typedByList) continue;
-    for (const entry of readPiece(source, piece)) if (entry.type === "manifest") yield entry;
   }
 }
 

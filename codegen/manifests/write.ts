@@ -7,7 +7,7 @@ const WORD = /^[A-Za-z][\w./-]{5,}$/;
 const STRUCTURE = /^[\s!"#%&'*,>@[\]`{|}]|^[-?:](?: |$)|^---|^\.\.\.|: | #|[\s:]$|[\t\n]/;
 /** Strings to kubectl that other readers of YAML 1.1 or 1.2 take for a date, a number or a merge. */
 const AMBIGUOUS =
-  /^(?:\d{4}-\d\d?-\d\d?(?:[Tt ].*)?|[-+]?\.?\d[\d_:]*(?:\.[\d_]*)?(?:[eE][-+]?\d+)?|[-+]?0[box][\da-fA-F_]+|<<|=)$/;
+  /^(?:\d{4}-\d\d?-\d\d?(?:[Tt ].*)?|[-+]?(?:\._*)?\d[\d_:]*(?:\.[\d_]*)?(?:[eE][-+]?\d+)?|[-+]?0[box][\da-fA-F_]+|<<|=)$/;
 /** A reader gives up on finding the colon of a key that is longer than 1,024 characters. */
 const LONGEST_KEY = 1000;
 
