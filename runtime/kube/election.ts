@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
+import { sleep } from "../process/backoff.ts";
 import { type Lease, leases } from "./builtin.ts";
 import type { Client } from "./client.ts";
 import { hasCode, messageOf } from "./errors.ts";
 import type { Log, ObjectName } from "./objects.ts";
-import { pause } from "./timing.ts";
 
 export interface ElectionOptions {
   lease: ObjectName;
@@ -103,7 +103,7 @@ export async function runElected(
   const candidate = new Candidate(client, options);
   while (!stop.aborted) {
     if (!(await candidate.claim())) {
-      await pause(retryPeriodMs * (1 + Math.random() / 5), stop);
+      await sleep(retryPeriodMs * (1 + Math.random() / 5), stop);
       continue;
     }
     log.info({ identity: candidate.identity }, "became the leader");
@@ -127,7 +127,7 @@ export async function runElected(
 async function keepRenewing(candidate: Candidate, periodMs: number, over: AbortController): Promise<void> {
   while (!over.signal.aborted) {
     const expiry = setTimeout(() => over.abort(), Math.max(0, candidate.validUntil - performance.now()));
-    await pause(periodMs, over.signal);
+    await sleep(periodMs, over.signal);
     if (!over.signal.aborted && (await candidate.claim()) === false) over.abort();
     clearTimeout(expiry);
   }

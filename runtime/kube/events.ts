@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
+import { sleep } from "../process/backoff.ts";
 import { events } from "./builtin.ts";
 import type { Client } from "./client.ts";
 import { messageOf, tolerate } from "./errors.ts";
 import { type KubeObject, type Log, type ObjectName, type Resource, timestamp } from "./objects.ts";
-import { pause } from "./timing.ts";
 
 export interface Notice {
   type: "Normal" | "Warning";
@@ -46,7 +46,7 @@ export class EventRecorder {
   /** Resolves when every Event so far is written or dropped, or after `timeoutMs`. */
   async flush(timeoutMs = 5000): Promise<void> {
     const deadline = performance.now() + timeoutMs;
-    while (this.#writers > 0 && performance.now() < deadline) await pause(10);
+    while (this.#writers > 0 && performance.now() < deadline) await sleep(10);
   }
 
   async #drain(): Promise<void> {

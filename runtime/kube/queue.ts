@@ -1,6 +1,6 @@
+import { backoffDelay, MAX_TIMER_MS } from "../process/backoff.ts";
 import { hasCode, messageOf } from "./errors.ts";
 import type { Log } from "./objects.ts";
-import { backoffMs } from "./timing.ts";
 
 /** Nothing: done until something changes. A reconcile that throws is tried again with backoff. */
 export type Outcome = { againInMs: number } | undefined | void;
@@ -45,7 +45,7 @@ export class WorkQueue {
 
   /** Of several delays for one key, the shortest holds. */
   addAfter(key: string, ms: number): void {
-    const delay = Math.min(Math.max(ms, 0), 2 ** 31 - 1);
+    const delay = Math.min(Math.max(ms, 0), MAX_TIMER_MS);
     const at = performance.now() + delay;
     const pending = this.#timers.get(key);
     if (this.#state === "stopped" || (pending && pending.at <= at)) return;
@@ -106,7 +106,10 @@ export class WorkQueue {
     this.#failures.set(key, failures);
     const now = performance.now();
     this.#nextRetryAt = Math.min(Math.max(this.#nextRetryAt, now) + 1000 / retriesPerSecond, now + maxBackoffMs);
-    this.addAfter(key, Math.max(backoffMs(failures, 50, maxBackoffMs), this.#nextRetryAt - now));
+    this.addAfter(
+      key,
+      Math.max(backoffDelay(failures, { initialMs: 50, maxMs: maxBackoffMs }), this.#nextRetryAt - now),
+    );
     // A conflict only means that the cache was a step behind.
     const routine = this.#state === "stopped" || (hasCode(error, 409) && failures < 5);
     log[routine ? "debug" : "warn"]({ queue: name, key, failures, error: messageOf(error) }, "reconcile failed");

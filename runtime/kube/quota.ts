@@ -49,6 +49,33 @@ export function footprintOf(pod: { containers: Sized[]; initContainers?: Sized[]
   return footprint;
 }
 
+interface Scoped {
+  containers: Sized[];
+  priorityClassName?: string;
+  activeDeadlineSeconds?: number;
+}
+
+/** The quotas whose scopes take in this pod. One with a scope that is not about such pods does not. */
+export function quotasFor(quotas: ResourceQuota[], pod: Scoped): ResourceQuota[] {
+  const sized = pod.containers.some(({ resources }) =>
+    ["cpu", "memory"].some((name) => resources?.requests?.[name] ?? resources?.limits?.[name]),
+  );
+  const facts = new Map([
+    ["Terminating", pod.activeDeadlineSeconds !== undefined],
+    ["NotTerminating", pod.activeDeadlineSeconds === undefined],
+    ["BestEffort", !sized],
+    ["NotBestEffort", sized],
+    ["PriorityClass", !!pod.priorityClassName],
+  ]);
+  return quotas.filter(({ spec }) => {
+    const plain = (spec?.scopes ?? []).map((scopeName) => ({ scopeName, operator: "Exists", values: undefined }));
+    return [...plain, ...(spec?.scopeSelector?.matchExpressions ?? [])].every(({ scopeName, operator, values }) => {
+      const matches = values ? values.includes(pod.priorityClassName ?? "") : facts.get(scopeName);
+      return operator === "In" || operator === "Exists" ? matches : matches === false;
+    });
+  });
+}
+
 export interface Headroom {
   /** How many more such pods fit. */
   pods: number;

@@ -1,9 +1,9 @@
 import { type IncomingMessage, request as plainRequest } from "node:http";
 import { request as tlsRequest } from "node:https";
 import { urlToHttpOptions } from "node:url";
+import { sleep } from "../process/backoff.ts";
 import type { Connection, Credentials } from "./connection.ts";
 import { ApiError, type Status } from "./errors.ts";
-import { pause } from "./timing.ts";
 
 export interface TransportOptions {
   /** Also the field manager of every write. */
@@ -89,7 +89,7 @@ export class Transport {
       const error = await refusal(response);
       if (status === 401 && attempt === 1) this.#credentials = undefined;
       else if (status === 429 && attempt < MAX_THROTTLED_ATTEMPTS) {
-        await pause(Math.min(Number(response.headers["retry-after"]) || 1, 10) * 1000, call.signal);
+        await sleep(Math.min(Number(response.headers["retry-after"]) || 1, 10) * 1000, call.signal);
       } else throw error;
     }
   }

@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
+import { backoffDelay, sleep } from "../process/backoff.ts";
 import type { Client, Selection } from "./client.ts";
 import { hasCode, messageOf } from "./errors.ts";
 import type { KubeObject, Log, Resource } from "./objects.ts";
-import { backoffMs, pause } from "./timing.ts";
 
 export interface WatcherOptions extends Selection {
   log: Log;
@@ -84,7 +84,7 @@ export abstract class Watcher<T extends KubeObject> {
           this.#current = true;
           this.absent();
           this.#markSynced();
-          await pause(ABSENT_KIND_POLL_MS, signal);
+          await sleep(ABSENT_KIND_POLL_MS, signal);
           continue;
         }
         const fields = { resource: this.resource.plural, error: messageOf(error) };
@@ -93,7 +93,7 @@ export abstract class Watcher<T extends KubeObject> {
       // A watch that ends at once is a failure too, however politely it ends.
       const lasted = listed && performance.now() - started > HEALTHY_WATCH_MS;
       failures = lasted ? 0 : failures + 1;
-      if (failures > 0) await pause(backoffMs(failures, 100, 5000), signal);
+      if (failures > 0) await sleep(backoffDelay(failures, { initialMs: 100, maxMs: 5000 }), signal);
     }
     this.#current = false;
   }

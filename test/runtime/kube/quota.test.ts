@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { footprintOf, headroom, parseQuantity } from "../../../runtime/kube/quota.ts";
+import { footprintOf, headroom, parseQuantity, quotasFor } from "../../../runtime/kube/quota.ts";
 
 test.each([
   ["500m", 0.5],
@@ -27,4 +27,15 @@ test("headroom is set by the tightest resource of any quota", () => {
   const quotas = [quota("pods", { pods: "10" }), quota("compute", { "requests.cpu": "1" }, { "requests.cpu": "700m" })];
   expect(headroom(quotas, footprint)).toEqual({ pods: 3, quota: "compute", resource: "requests.cpu" });
   expect(headroom([quota("other", { secrets: "1" })], footprint)).toBeUndefined();
+});
+
+test("a scoped quota counts only the pods in its scope", () => {
+  const classes = (operator: string) => ({
+    scopeSelector: { matchExpressions: [{ scopeName: "PriorityClass", operator, values: ["high"] }] },
+  });
+  const specs = { all: {}, bestEffort: { scopes: ["BestEffort"] }, high: classes("In"), others: classes("NotIn") };
+  const quotas = Object.entries(specs).map(([name, spec]) => ({ metadata: { name }, spec }));
+  const names = (pod) => quotasFor(quotas, pod).map((quota) => quota.metadata.name);
+  expect(names({ containers: [cpu("1")], priorityClassName: "high" })).toEqual(["all", "high"]);
+  expect(names({ containers: [{}] })).toEqual(["all", "bestEffort", "others"]);
 });
