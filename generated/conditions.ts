@@ -277,43 +277,43 @@ export const Remedies = {
 
 /** The reasons that each condition of ActionsGateway gives, by status. */
 export const ActionsGatewayConditions = {
-  Ready: { True: ["Ready"], False: ["AGCNotReady", "SecretNotFound", "ProxyNotFound", "ProxyShareNotGranted", "ProxyBypassesGitHub", "CABundleNotFound", "CABundleInvalid", "NotAllowed", "ProvisioningFailed"] },
-  AGCAvailable: { True: ["AGCReady"], False: ["AGCNotReady"] },
-  Degraded: { True: ["ProxyNotFound", "ProxyShareNotGranted", "ProxyBypassesGitHub", "CABundleNotFound", "CABundleInvalid", "NotAllowed", "ProvisioningFailed"], False: ["ReconcileSucceeded"] },
-  CredentialUnavailable: { True: ["SecretNotFound"], False: ["ReconcileSucceeded"] },
-  RunnerSetsDegraded: { True: ["RunnerSetsImpaired"], False: ["AllRunnerSetsHealthy"] },
-  EgressUnattributed: { True: ["DirectEgress"], False: ["ProxiedEgress"] },
+  Ready: {"True":["Ready"],"False":["AGCNotReady","SecretNotFound","ProxyNotFound","ProxyShareNotGranted","ProxyBypassesGitHub","CABundleNotFound","CABundleInvalid","NotAllowed","ProvisioningFailed"]},
+  AGCAvailable: {"True":["AGCReady"],"False":["AGCNotReady"]},
+  Degraded: {"True":["ProxyNotFound","ProxyShareNotGranted","ProxyBypassesGitHub","CABundleNotFound","CABundleInvalid","NotAllowed","ProvisioningFailed"],"False":["ReconcileSucceeded"]},
+  CredentialUnavailable: {"True":["SecretNotFound"],"False":["ReconcileSucceeded"]},
+  RunnerSetsDegraded: {"True":["RunnerSetsImpaired"],"False":["AllRunnerSetsHealthy"]},
+  EgressUnattributed: {"True":["DirectEgress"],"False":["ProxiedEgress"]},
 } as const;
 
 /** The reasons of Events on ActionsGateway, by type. */
 export const ActionsGatewayEvents = {
-  Normal: ["Provisioning", "MetricsCertificateIssued", "Ready", "ReconcileSucceeded", "AllRunnerSetsHealthy"],
-  Warning: ["AGCNotReady", "SecretNotFound", "ProxyNotFound", "ProxyShareNotGranted", "ProxyBypassesGitHub", "CABundleNotFound", "CABundleInvalid", "NotAllowed", "ProvisioningFailed", "RunnerSetsImpaired", "TeardownIncomplete"],
+  Normal: ["Provisioning","MetricsCertificateIssued","Ready","ReconcileSucceeded","AllRunnerSetsHealthy"],
+  Warning: ["AGCNotReady","SecretNotFound","ProxyNotFound","ProxyShareNotGranted","ProxyBypassesGitHub","CABundleNotFound","CABundleInvalid","NotAllowed","ProvisioningFailed","RunnerSetsImpaired","TeardownIncomplete"],
 } as const;
 
 /** The reasons that each condition of RunnerSet gives, by status. */
 export const RunnerSetConditions = {
-  Ready: { True: ["ListenerActive"], False: ["ProxyNotFound", "ProxyShareNotGranted", "ProxyBypassesGitHub", "ProxyDeleted", "GatewayNotFound", "TemplateNotFound", "TemplateDeleted", "AmbiguousDefault", "RunnerLabelConflict", "RunnerGroupNotFound", "VerdictPending", "AgentProvisioningFailed", "TokenUnavailable", "ListenerStartFailed", "NoActiveSessions"] },
-  Degraded: { True: ["Unauthorized"], False: ["SessionAuthorized"] },
-  CredentialUnavailable: { True: ["TokenUnavailable"], False: ["CredentialAvailable"] },
-  RateLimited: { True: ["SustainedRateLimit"], False: ["PollingHealthy"] },
-  RunnerVersionTooOld: { True: ["VersionTooOld"], False: ["VersionAccepted"] },
-  WorkerQuotaPressure: { True: ["InsufficientQuotaHeadroom"], False: ["QuotaHeadroomSufficient", "NoQuota", "QuotaUnknown", "Superseded"] },
-  WorkerQuotaExceeded: { True: ["QuotaExhausted"], False: ["NoRejection"] },
-  WorkersUnschedulable: { True: ["PodsUnschedulable"], False: ["WorkersSchedulable"] },
-  EgressUnattributed: { True: ["DirectEgress"], False: ["ProxiedEgress"] },
-  PossibleReapBlockingSidecar: { True: ["ReapBlockingSidecar"], False: ["NoReapBlockingSidecar"] },
+  Ready: {"True":["ListenerActive"],"False":["ProxyNotFound","ProxyShareNotGranted","ProxyBypassesGitHub","ProxyDeleted","GatewayNotFound","TemplateNotFound","TemplateDeleted","AmbiguousDefault","RunnerLabelConflict","RunnerGroupNotFound","VerdictPending","AgentProvisioningFailed","TokenUnavailable","ListenerStartFailed","NoActiveSessions"]},
+  Degraded: {"True":["Unauthorized"],"False":["SessionAuthorized"]},
+  CredentialUnavailable: {"True":["TokenUnavailable"],"False":["CredentialAvailable"]},
+  RateLimited: {"True":["SustainedRateLimit"],"False":["PollingHealthy"]},
+  RunnerVersionTooOld: {"True":["VersionTooOld"],"False":["VersionAccepted"]},
+  WorkerQuotaPressure: {"True":["InsufficientQuotaHeadroom"],"False":["QuotaHeadroomSufficient","NoQuota","QuotaUnknown","Superseded"]},
+  WorkerQuotaExceeded: {"True":["QuotaExhausted"],"False":["NoRejection"]},
+  WorkersUnschedulable: {"True":["PodsUnschedulable"],"False":["WorkersSchedulable"]},
+  EgressUnattributed: {"True":["DirectEgress"],"False":["ProxiedEgress"]},
+  PossibleReapBlockingSidecar: {"True":["ReapBlockingSidecar"],"False":["NoReapBlockingSidecar"]},
 } as const;
 
 /** The reasons of Events on RunnerSet, by type. */
 export const RunnerSetEvents = {
   Normal: ["ListenerActive"],
-  Warning: ["ProxyNotFound", "ProxyShareNotGranted", "ProxyBypassesGitHub", "ProxyDeleted", "GatewayNotFound", "TemplateNotFound", "TemplateDeleted", "AmbiguousDefault", "RunnerLabelConflict", "RunnerGroupNotFound", "VerdictPending", "AgentProvisioningFailed", "NoActiveSessions", "TokenUnavailable", "AgentPoolError", "AgentDeregistrationFailed", "ListenerStartFailed", "SessionUnauthorized", "RunnerVersionTooOld", "JobAcquisitionFailed", "EvictionRetriesExhausted", "QuotaRetriesExhausted", "WorkerPodStuckPending", "WorkersUnschedulable", "FinalizerRemoved", "ScaleSetListenerStartFailed", "ReapBlockingSidecar"],
+  Warning: ["ProxyNotFound","ProxyShareNotGranted","ProxyBypassesGitHub","ProxyDeleted","GatewayNotFound","TemplateNotFound","TemplateDeleted","AmbiguousDefault","RunnerLabelConflict","RunnerGroupNotFound","VerdictPending","AgentProvisioningFailed","NoActiveSessions","TokenUnavailable","AgentPoolError","AgentDeregistrationFailed","ListenerStartFailed","SessionUnauthorized","RunnerVersionTooOld","JobAcquisitionFailed","EvictionRetriesExhausted","QuotaRetriesExhausted","WorkerPodStuckPending","WorkersUnschedulable","FinalizerRemoved","ScaleSetListenerStartFailed","ReapBlockingSidecar"],
 } as const;
 
 /** The reasons that each condition of Template gives, by status. */
 export const TemplateConditions = {
-  Ready: { True: ["Ready"], False: ["AmbiguousDefault"] },
+  Ready: {"True":["Ready"],"False":["AmbiguousDefault"]},
 } as const;
 
 /** The reasons of Events on Template, by type. */
@@ -324,54 +324,54 @@ export const TemplateEvents = {
 
 /** The reasons that each condition of EgressProxy gives, by status. */
 export const EgressProxyConditions = {
-  Ready: { True: ["ProxyReady"], False: ["ProxyNotReady", "NotAllowed", "ProvisioningFailed"] },
-  Degraded: { True: ["NotAllowed", "ProvisioningFailed"], False: ["ReconcileSucceeded"] },
-  ProxyQuotaPressure: { True: ["InsufficientQuotaHeadroom"], False: ["QuotaHeadroomSufficient", "NoQuota", "QuotaUnknown", "Superseded"] },
-  ProxyQuotaExceeded: { True: ["ReplicasRejected"], False: ["NoRejection"] },
-  EgressRulesStale: { True: ["RefreshStalled"], False: ["RefreshCurrent", "RefreshPending"] },
+  Ready: {"True":["ProxyReady"],"False":["ProxyNotReady","NotAllowed","ProvisioningFailed"]},
+  Degraded: {"True":["NotAllowed","ProvisioningFailed"],"False":["ReconcileSucceeded"]},
+  ProxyQuotaPressure: {"True":["InsufficientQuotaHeadroom"],"False":["QuotaHeadroomSufficient","NoQuota","QuotaUnknown","Superseded"]},
+  ProxyQuotaExceeded: {"True":["ReplicasRejected"],"False":["NoRejection"]},
+  EgressRulesStale: {"True":["RefreshStalled"],"False":["RefreshCurrent","RefreshPending"]},
 } as const;
 
 /** The reasons of Events on EgressProxy, by type. */
 export const EgressProxyEvents = {
-  Normal: ["ProxyCertificateIssued", "MetricsCertificateIssued", "ProxyReady", "ReconcileSucceeded"],
-  Warning: ["ProxyNotReady", "NotAllowed", "ProvisioningFailed", "ServiceMonitorCRDMissing"],
+  Normal: ["ProxyCertificateIssued","MetricsCertificateIssued","ProxyReady","ReconcileSucceeded"],
+  Warning: ["ProxyNotReady","NotAllowed","ProvisioningFailed","ServiceMonitorCRDMissing"],
 } as const;
 
 /** The reasons that each condition of V1Gateway gives, by status. */
 export const V1GatewayConditions = {
-  Ready: { True: ["AllAvailable"], False: ["AllAvailable", "CredentialUnavailable", "Degraded"] },
-  ProxyAvailable: { True: ["ProxyReady"], False: ["ProxyReady"] },
-  AGCAvailable: { True: ["AGCReady"], False: ["AGCReady"] },
-  Degraded: { True: ["ProvisioningFailed", "GatewayConflict", "NotAllowed"], False: ["ReconcileSucceeded"] },
-  CredentialUnavailable: { True: ["SecretNotFound"], False: ["SecretFound"] },
-  RunnerGroupsDegraded: { True: ["RunnerGroupsImpaired"], False: ["AllRunnerGroupsHealthy"] },
-  ProxyQuotaPressure: { True: ["InsufficientQuotaHeadroom"], False: ["QuotaHeadroomSufficient", "NoQuota", "QuotaUnknown", "Superseded"] },
-  ProxyQuotaExceeded: { True: ["ReplicasRejected"], False: ["NoRejection"] },
-  EgressRulesStale: { True: ["RefreshStalled"], False: ["RefreshCurrent", "RefreshPending"] },
+  Ready: {"True":["AllAvailable"],"False":["AllAvailable","CredentialUnavailable","Degraded"]},
+  ProxyAvailable: {"True":["ProxyReady"],"False":["ProxyReady"]},
+  AGCAvailable: {"True":["AGCReady"],"False":["AGCReady"]},
+  Degraded: {"True":["ProvisioningFailed","GatewayConflict","NotAllowed"],"False":["ReconcileSucceeded"]},
+  CredentialUnavailable: {"True":["SecretNotFound"],"False":["SecretFound"]},
+  RunnerGroupsDegraded: {"True":["RunnerGroupsImpaired"],"False":["AllRunnerGroupsHealthy"]},
+  ProxyQuotaPressure: {"True":["InsufficientQuotaHeadroom"],"False":["QuotaHeadroomSufficient","NoQuota","QuotaUnknown","Superseded"]},
+  ProxyQuotaExceeded: {"True":["ReplicasRejected"],"False":["NoRejection"]},
+  EgressRulesStale: {"True":["RefreshStalled"],"False":["RefreshCurrent","RefreshPending"]},
 } as const;
 
 /** The reasons of Events on V1Gateway, by type. */
 export const V1GatewayEvents = {
   Normal: [],
-  Warning: ["TeardownIncomplete", "ServiceMonitorCRDMissing", "NamespaceMarkerMissing", "PSALabelsOverridden"],
+  Warning: ["TeardownIncomplete","ServiceMonitorCRDMissing","NamespaceMarkerMissing","PSALabelsOverridden"],
 } as const;
 
 /** The reasons that each condition of RunnerGroup gives, by status. */
 export const RunnerGroupConditions = {
-  Ready: { True: ["ListenerActive"], False: ["NoActiveSessions"] },
-  Degraded: { True: ["Unauthorized"], False: ["SessionAuthorized"] },
-  CredentialUnavailable: { True: ["TokenUnavailable"], False: ["CredentialAvailable"] },
-  RateLimited: { True: ["SustainedRateLimit"], False: ["PollingHealthy"] },
-  RunnerVersionTooOld: { True: ["VersionTooOld"], False: ["VersionAccepted"] },
-  WorkerQuotaPressure: { True: ["InsufficientQuotaHeadroom"], False: ["QuotaHeadroomSufficient", "NoQuota", "QuotaUnknown", "Superseded"] },
-  WorkerQuotaExceeded: { True: ["QuotaExhausted"], False: ["NoRejection"] },
-  WorkersUnschedulable: { True: ["PodsUnschedulable"], False: ["WorkersSchedulable"] },
+  Ready: {"True":["ListenerActive"],"False":["NoActiveSessions"]},
+  Degraded: {"True":["Unauthorized"],"False":["SessionAuthorized"]},
+  CredentialUnavailable: {"True":["TokenUnavailable"],"False":["CredentialAvailable"]},
+  RateLimited: {"True":["SustainedRateLimit"],"False":["PollingHealthy"]},
+  RunnerVersionTooOld: {"True":["VersionTooOld"],"False":["VersionAccepted"]},
+  WorkerQuotaPressure: {"True":["InsufficientQuotaHeadroom"],"False":["QuotaHeadroomSufficient","NoQuota","QuotaUnknown","Superseded"]},
+  WorkerQuotaExceeded: {"True":["QuotaExhausted"],"False":["NoRejection"]},
+  WorkersUnschedulable: {"True":["PodsUnschedulable"],"False":["WorkersSchedulable"]},
 } as const;
 
 /** The reasons of Events on RunnerGroup, by type. */
 export const RunnerGroupEvents = {
   Normal: ["ListenerActive"],
-  Warning: ["NoActiveSessions", "TokenUnavailable", "AgentPoolError", "AgentDeregistrationFailed", "ListenerStartFailed", "SessionUnauthorized", "RunnerVersionTooOld", "JobAcquisitionFailed", "EvictionRetriesExhausted", "QuotaRetriesExhausted", "WorkerPodStuckPending", "WorkersUnschedulable", "FinalizerRemoved"],
+  Warning: ["NoActiveSessions","TokenUnavailable","AgentPoolError","AgentDeregistrationFailed","ListenerStartFailed","SessionUnauthorized","RunnerVersionTooOld","JobAcquisitionFailed","EvictionRetriesExhausted","QuotaRetriesExhausted","WorkerPodStuckPending","WorkersUnschedulable","FinalizerRemoved"],
 } as const;
 
 /** The reasons that each condition of Namespace gives, by status. */
@@ -381,5 +381,5 @@ export const NamespaceConditions = {
 /** The reasons of Events on Namespace, by type. */
 export const NamespaceEvents = {
   Normal: [],
-  Warning: ["NamespaceMarkerMissing", "PSALabelsOverridden"],
+  Warning: ["NamespaceMarkerMissing","PSALabelsOverridden"],
 } as const;

@@ -24,13 +24,13 @@ export const Annotations = {
 /** The recommended labels of created objects, but for their instance and version. */
 export const AppLabels = {
   /** An AGC's objects. */
-  agc: { "app.kubernetes.io/name": "actions-gateway-controller", "app.kubernetes.io/component": "controller", "app.kubernetes.io/part-of": "actions-gateway", "app.kubernetes.io/managed-by": "actions-gateway-gmc" },
+  agc: {"app.kubernetes.io/name":"actions-gateway-controller","app.kubernetes.io/component":"controller","app.kubernetes.io/part-of":"actions-gateway","app.kubernetes.io/managed-by":"actions-gateway-gmc"},
   /** A proxy pool's objects. */
-  proxy: { "app.kubernetes.io/name": "actions-gateway-proxy", "app.kubernetes.io/component": "proxy", "app.kubernetes.io/part-of": "actions-gateway", "app.kubernetes.io/managed-by": "actions-gateway-gmc" },
+  proxy: {"app.kubernetes.io/name":"actions-gateway-proxy","app.kubernetes.io/component":"proxy","app.kubernetes.io/part-of":"actions-gateway","app.kubernetes.io/managed-by":"actions-gateway-gmc"},
   /** The workers' ServiceAccount. */
-  workerAccount: { "app.kubernetes.io/name": "actions-runner", "app.kubernetes.io/component": "runner", "app.kubernetes.io/part-of": "actions-gateway", "app.kubernetes.io/managed-by": "actions-gateway-gmc" },
+  workerAccount: {"app.kubernetes.io/name":"actions-runner","app.kubernetes.io/component":"runner","app.kubernetes.io/part-of":"actions-gateway","app.kubernetes.io/managed-by":"actions-gateway-gmc"},
   /** Worker pods and job Secrets. */
-  worker: { "app.kubernetes.io/name": "actions-runner", "app.kubernetes.io/component": "runner", "app.kubernetes.io/part-of": "actions-gateway", "app.kubernetes.io/managed-by": "actions-gateway-controller" },
+  worker: {"app.kubernetes.io/name":"actions-runner","app.kubernetes.io/component":"runner","app.kubernetes.io/part-of":"actions-gateway","app.kubernetes.io/managed-by":"actions-gateway-controller"},
 } as const;
 
 /** Container names. */
@@ -90,11 +90,11 @@ export const GitHub = {
   /** Where GitHub publishes its address ranges. */
   metaUrl: "https://api.github.com/meta",
   /** The ranges that runners need. */
-  metaRanges: ["api", "actions", "web"],
+  metaRanges: ["api","actions","web"],
   /** The names that every allowlist holds. */
-  hosts: ["github.com", "api.github.com", "codeload.github.com", "objects.githubusercontent.com", "*.actions.githubusercontent.com", "*.blob.core.windows.net"],
+  hosts: ["github.com","api.github.com","codeload.github.com","objects.githubusercontent.com","*.actions.githubusercontent.com","*.blob.core.windows.net"],
   /** The names that `noProxyCIDRs` may not route around the proxy. */
-  protectedHosts: ["github.com", "api.github.com", "codeload.github.com", "objects.githubusercontent.com", "raw.githubusercontent.com", "pkg-containers.githubusercontent.com", "ghcr.io"],
+  protectedHosts: ["github.com","api.github.com","codeload.github.com","objects.githubusercontent.com","raw.githubusercontent.com","pkg-containers.githubusercontent.com","ghcr.io"],
 } as const;
 
 /** API groups. Each is also the domain of its generation's labels. */
@@ -110,11 +110,11 @@ export const Image = {
   /** The user and group it runs as. */
   user: 65532,
   /** The command that starts the GMC. */
-  gmc: ["node", "/app/gmc.js"],
+  gmc: ["node","/app/gmc.js"],
   /** The command that starts an AGC. */
-  agc: ["node", "/app/agc.js"],
+  agc: ["node","/app/agc.js"],
   /** The command that starts a proxy. */
-  proxy: ["node", "/app/proxy.js"],
+  proxy: ["node","/app/proxy.js"],
 } as const;
 
 /** Fixed names of an installation. */
@@ -122,7 +122,7 @@ export const Install = {
   /** The GMC's usual namespace. */
   namespace: "gmc-system",
   /** Where no gateway or proxy may be created, besides the GMC's own namespace. */
-  reservedNamespaces: ["kube-system", "kube-public", "gmc-system"],
+  reservedNamespaces: ["kube-system","kube-public","gmc-system"],
   /** The Lease that the leading GMC holds. */
   lease: "actions-gateway-gmc-leader",
   /** The Service in front of the conversion webhook. */
@@ -202,23 +202,23 @@ export const Managers = {
 /** Labels and annotations that count only with this exact value. */
 export const Markers = {
   /** Namespace label: the GMC may write here. */
-  tenant: { key: "actions-gateway.com/tenant", value: "managed" },
+  tenant: {"key":"actions-gateway.com/tenant","value":"managed"},
   /** The same in the v1 domain. */
-  tenantV1: { key: "actions-gateway.github.com/tenant", value: "true" },
+  tenantV1: {"key":"actions-gateway.github.com/tenant","value":"true"},
   /** Namespace label: the platform permits the `privileged` profile here. */
-  privilegedGrant: { key: "actions-gateway.com/privileged-profile", value: "allowed" },
+  privilegedGrant: {"key":"actions-gateway.com/privileged-profile","value":"allowed"},
   /** The same in the v1 domain. */
-  privilegedGrantV1: { key: "actions-gateway.github.com/privileged-profile", value: "allowed" },
+  privilegedGrantV1: {"key":"actions-gateway.github.com/privileged-profile","value":"allowed"},
   /** Namespace or v1 gateway annotation: the profile may be lowered. */
-  allowDowngrade: { key: "actions-gateway.com/allow-profile-downgrade", value: "allowed" },
+  allowDowngrade: {"key":"actions-gateway.com/allow-profile-downgrade","value":"allowed"},
   /** The same in the v1 domain. */
-  allowDowngradeV1: { key: "actions-gateway.github.com/allow-profile-downgrade", value: "true" },
+  allowDowngradeV1: {"key":"actions-gateway.github.com/allow-profile-downgrade","value":"true"},
   /** ClusterRunnerTemplate annotation: the template of sets that resolve no other. */
-  defaultTemplate: { key: "actions-gateway.com/is-default-template", value: "true" },
+  defaultTemplate: {"key":"actions-gateway.com/is-default-template","value":"true"},
   /** Pod label: an AGC or a worker. */
-  workload: { key: "actions-gateway/component", value: "workload" },
+  workload: {"key":"actions-gateway/component","value":"workload"},
   /** Namespace label: its pods may reach the metrics ports. */
-  metricsScraper: { key: "metrics", value: "enabled" },
+  metricsScraper: {"key":"metrics","value":"enabled"},
 } as const;
 
 /** Where volumes are mounted. */
@@ -244,13 +244,13 @@ export const Paths = {
 /** What the GMC gives AGC and proxy pods. */
 export const PodDefaults = {
   /** A v2 AGC's resources, under `agcResources`. */
-  agcResources: { requests: { cpu: "500m", memory: "2Gi" }, limits: { cpu: "2", memory: "4Gi" } },
+  agcResources: {"requests":{"cpu":"500m","memory":"2Gi"},"limits":{"cpu":"2","memory":"4Gi"}},
   /** A proxy's resources, under the pool's `resources`. */
-  proxyResources: { requests: { cpu: "10m", memory: "64Mi" }, limits: { cpu: "500m", memory: "256Mi" } },
+  proxyResources: {"requests":{"cpu":"10m","memory":"64Mi"},"limits":{"cpu":"500m","memory":"256Mi"}},
   /** Time to drain. */
   terminationGracePeriodSeconds: 60,
   /** What follows `noProxyCIDRs` in NO_PROXY. */
-  noProxy: ["svc.cluster.local", "localhost", "127.0.0.1", "10.96.0.0/12"],
+  noProxy: ["svc.cluster.local","localhost","127.0.0.1","10.96.0.0/12"],
   /** The audience of the token for Vault. */
   vaultAudience: "vault",
   /** That token's lifetime. */
@@ -262,11 +262,11 @@ export const PodSecurity = {
   /** The only namespace labels that the GMC may change. */
   labelPrefix: "pod-security.kubernetes.io/",
   /** The labels set to the profile, each with a `-version` label. */
-  modes: ["enforce", "warn", "audit"],
+  modes: ["enforce","warn","audit"],
   /** The value of the `-version` labels. */
   version: "latest",
   /** From the laxest to the strictest. */
-  profiles: ["privileged", "baseline", "restricted"],
+  profiles: ["privileged","baseline","restricted"],
   /** The profile of a tenant that names none. */
   defaultProfile: "baseline",
 } as const;
@@ -288,11 +288,11 @@ export const Ports = {
 /** What a pod template may not set. */
 export const Reserved = {
   /** Variables that the AGC sets, in any letter case. */
-  env: ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "PROXY_CA_CERT_PATH"],
+  env: ["HTTP_PROXY","HTTPS_PROXY","NO_PROXY","PROXY_CA_CERT_PATH"],
   /** Label and annotation keys that belong to the controllers. */
-  keyPrefixes: ["actions-gateway/", "actions-gateway.com/", "actions-gateway.github.com/"],
+  keyPrefixes: ["actions-gateway/","actions-gateway.com/","actions-gateway.github.com/"],
   /** Other labels that the controllers select pods by. */
-  labels: ["app", "app.kubernetes.io/managed-by"],
+  labels: ["app","app.kubernetes.io/managed-by"],
 } as const;
 
 /** What the AGC assumes where a RunnerSet or RunnerGroup is silent. */
@@ -350,15 +350,15 @@ export const WorkerDefaults = {
   /** Where the runner is installed in it. */
   home: "/home/runner",
   /** For a container that states no resources at all. */
-  resources: { requests: { cpu: "500m", memory: "1Gi" }, limits: { cpu: "500m", memory: "1Gi" } },
+  resources: {"requests":{"cpu":"500m","memory":"1Gi"},"limits":{"cpu":"500m","memory":"1Gi"}},
   /** They keep autoscalers from evicting a running job. */
-  annotations: { "karpenter.sh/do-not-disrupt": "true", "cluster-autoscaler.kubernetes.io/safe-to-evict": "false", "descheduler.alpha.kubernetes.io/prefer-no-eviction": "true" },
+  annotations: {"karpenter.sh/do-not-disrupt":"true","cluster-autoscaler.kubernetes.io/safe-to-evict":"false","descheduler.alpha.kubernetes.io/prefer-no-eviction":"true"},
 } as const;
 
 /** When a set or group counts against its gateway's rollup. */
 export const Impairment = {
   /** It is impaired while one of these is True. */
-  conditions: ["Degraded", "CredentialUnavailable", "RunnerVersionTooOld", "WorkersUnschedulable"],
+  conditions: ["Degraded","CredentialUnavailable","RunnerVersionTooOld","WorkersUnschedulable"],
   /** A set that is not Ready is impaired, except for these. */
-  passingReasons: ["NoActiveSessions", "VerdictPending"],
+  passingReasons: ["NoActiveSessions","VerdictPending"],
 } as const;

@@ -13,7 +13,7 @@ function headed({ path, content }: GeneratedFile, header: string): string {
   if (path.endsWith(".ts")) return `// ${header}\n${content}`;
   if (path.endsWith(".md")) return `<!-- ${header} -->\n${content}`;
   if (path.endsWith(".json")) return content.replace(/^\{\n/, `{\n  "$comment": "${header}",\n`);
-  if (path.endsWith(".tpl") || path.endsWith("/NOTES.txt")) return `{{- /* ${header} */ -}}\n${content}`;
+  if (/^charts\/[^/]+\/templates\//.test(path)) return `{{- /* ${header} */ -}}\n${content}`;
   return `# ${header}\n${content}`;
 }
 

@@ -6,6 +6,7 @@ import { withHeader } from "./header.ts";
 const EMITTERS: Record<string, () => Promise<{ default: Emitter }>> = {
   crds: () => import("./crds.ts"),
   policies: () => import("./policies.ts"),
+  charts: () => import("../chart/index.ts"),
   runtime: () => import("./runtime/index.ts"),
   types: () => import("./types/index.ts"),
   definitions: () => import("./definitions.ts"),

@@ -2,6 +2,7 @@ export type { Json, JsonObject } from "../json/value.ts";
 export type { Schema, ValidationRule } from "../schema/types.ts";
 export { s } from "./builders.ts";
 export { type Cel, type CelValue, cel } from "./cel.ts";
+export * from "./chart/index.ts";
 export type { ListField, RecordField } from "./collections.ts";
 export { type Column, column } from "./column.ts";
 export { type Late, text } from "./deferred.ts";

@@ -1,3 +1,4 @@
+import { Chart } from "./chart/chart.ts";
 import { Kind } from "./kind.ts";
 import { checkOptions, choices } from "./options.ts";
 import { here, type Site, SpecError } from "./origin.ts";
@@ -11,6 +12,7 @@ export interface ProjectOptions {
   kubernetes?: (typeof KUBERNETES_VERSIONS)[number];
   kinds?: Kind[];
   policies?: Policy[];
+  charts?: Chart[];
   /** Constants, names, conditions, flags and metrics for the project's programs. */
   runtime?: RuntimeSpec;
   /** Where the API reference goes: `generated/reference.md` by default. */
@@ -40,7 +42,12 @@ function expectAll(
 
 /** What `ag.config.ts` exports by default. */
 export function defineProject(options: ProjectOptions): Project {
-  checkOptions("a project", options, [], ["kubernetes", "kinds", "policies", "runtime", "reference", "definitions"]);
+  checkOptions(
+    "a project",
+    options,
+    [],
+    ["kubernetes", "kinds", "policies", "charts", "runtime", "reference", "definitions"],
+  );
   checkOptions("runtime", options.runtime ?? {}, [], ["constants", "names", "status", "components", "reference"]);
   const { kubernetes = KUBERNETES_VERSIONS[0] } = options;
   if (!KUBERNETES_VERSIONS.includes(kubernetes)) {
@@ -48,5 +55,6 @@ export function defineProject(options: ProjectOptions): Project {
   }
   expectAll("kinds", options.kinds, Kind, "kind");
   expectAll("policies", options.policies, Policy, "policy");
+  expectAll("charts", options.charts, Chart, "chart");
   return new Project(options);
 }

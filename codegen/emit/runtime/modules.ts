@@ -2,7 +2,7 @@ import type { Component } from "../../spec/runtime/component.ts";
 import { type ConstantGroup, DEFINITION } from "../../spec/runtime/constants.ts";
 import type { NameTemplate } from "../../spec/runtime/names.ts";
 import type { StatusVocabulary } from "../../spec/runtime/status.ts";
-import { docComment, literal, propertyKey } from "./source.ts";
+import { docComment, literal, propertyKey } from "../typescript.ts";
 
 type Member = readonly [key: string, code: string, description?: string];
 

@@ -3,32 +3,31 @@ import { type ConstantGroup, DEFINITION } from "../../spec/runtime/constants.ts"
 import type { RuntimeSpec } from "../../spec/runtime/index.ts";
 import type { NameTemplate } from "../../spec/runtime/names.ts";
 import type { StatusVocabulary } from "../../spec/runtime/status.ts";
+import { blocks, code, prose, table } from "../markdown.ts";
 
-const code = (text: string): string => (text.includes("`") ? `\`\` ${text} \`\`` : `\`${text}\``);
 const codes = (texts: readonly string[]): string => texts.map(code).join(", ");
-
-function table(headings: string[], rows: string[][]): string[] {
-  const line = (cells: string[]): string =>
-    `| ${cells.map((cell) => cell.replaceAll("|", "\\|").replace(/\s+/g, " ")).join(" | ")} |`;
-  return rows.length > 0 ? [[line(headings), `|${"---|".repeat(headings.length)}`, ...rows.map(line)].join("\n")] : [];
-}
 
 function settingRow(setting: Setting): string[] {
   const names = [...(setting.flag ? [`--${setting.flag}`] : []), ...(setting.env ? [setting.env] : [])];
   const type = setting.type === "string" && setting.values ? codes(setting.values) : setting.type;
   const fallback = "default" in setting && setting.default !== undefined ? code(String(setting.default)) : "";
   const meaning = setting.removed ? `${setting.description} Instead, ${setting.removed}.` : setting.description;
-  return [codes(names), type, setting.required ? "required" : fallback, meaning];
+  return [codes(names), type, setting.required ? "required" : fallback, prose(meaning)];
 }
 
 function componentSection({ name, description, settings, metrics }: Component): string[] {
   return [
     `## ${name}`,
-    description,
-    ...table(["Setting", "Type", "Default", "Meaning"], Object.values(settings).map(settingRow)),
-    ...table(
+    prose(description),
+    table(["Setting", "Type", "Default", "Meaning"], Object.values(settings).map(settingRow)),
+    table(
       ["Metric", "Type", "Labels", "Meaning"],
-      Object.values(metrics).map((metric) => [code(metric.name), metric.type, codes(metric.labels), metric.help]),
+      Object.values(metrics).map((metric) => [
+        code(metric.name),
+        metric.type,
+        codes(metric.labels),
+        prose(metric.help),
+      ]),
     ),
   ];
 }
@@ -36,7 +35,7 @@ function componentSection({ name, description, settings, metrics }: Component): 
 function statusSections({ conditions, reasons, objects }: StatusVocabulary): string[] {
   const perObject = Object.entries(objects).flatMap(([object, reports]) => [
     `### ${object}`,
-    ...table(
+    table(
       ["Condition", "Reasons when True", "Reasons when False"],
       Object.entries(reports.conditions ?? {}).map(([type, given]) => [
         code(type),
@@ -48,17 +47,17 @@ function statusSections({ conditions, reasons, objects }: StatusVocabulary): str
   ]);
   return [
     "## Conditions and Events",
-    ...table(
+    table(
       ["Condition", "Healthy when", "What True means"],
-      Object.entries(conditions).map(([type, { healthy, meaning }]) => [code(type), healthy, meaning]),
+      Object.entries(conditions).map(([type, { healthy, meaning }]) => [code(type), healthy, prose(meaning)]),
     ),
     ...perObject,
     "## Reasons",
-    ...table(
+    table(
       ["Reason", "Meaning", "What to do"],
       Object.entries(reasons)
         .sort(([a], [b]) => (a < b ? -1 : 1))
-        .map(([reason, { meaning, remedy = "" }]) => [code(reason), meaning, remedy]),
+        .map(([reason, { meaning, remedy = "" }]) => [code(reason), prose(meaning), prose(remedy)]),
     ),
   ];
 }
@@ -69,25 +68,25 @@ function nameRow({ template, description, slugs = {}, limit }: NameTemplate): st
       `${code(parameter)} is cut to ${keep} safe characters and gets ${digits} hash digits.`,
   );
   if (limit) notes.push(`Past ${limit.length} characters, the name is cut and gets ${limit.digits} hash digits.`);
-  return [code(template), [description, ...notes].join(" ")];
+  return [code(template), [prose(description), ...notes].join(" ")];
 }
 
 function constantsSection([name, { [DEFINITION]: group }]: [string, ConstantGroup]): string[] {
   const rows = Object.entries(group.entries).map(([key, [value, meaning]]) => [
     code(key),
     code(typeof value === "string" ? value : JSON.stringify(value)),
-    meaning,
+    prose(meaning),
   ]);
-  return [`### ${name}`, group.description, ...table(["Key", "Value", "Meaning"], rows)];
+  return [`### ${name}`, prose(group.description), table(["Key", "Value", "Meaning"], rows)];
 }
 
 export function runtimePage({ components = [], status, names, constants }: RuntimeSpec): string {
-  const blocks = [
+  const page = blocks(
     "# Runtime reference",
     ...components.flatMap(componentSection),
     ...(status ? statusSections(status) : []),
-    ...(names ? ["## Derived names", ...table(["Name", "Object"], Object.values(names).map(nameRow))] : []),
+    ...(names ? ["## Derived names", table(["Name", "Object"], Object.values(names).map(nameRow))] : []),
     ...(constants ? ["## Constants", ...Object.entries(constants).flatMap(constantsSection)] : []),
-  ];
-  return `${blocks.join("\n\n")}\n`;
+  );
+  return `${page}\n`;
 }
