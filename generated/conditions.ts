@@ -78,6 +78,8 @@ export const Reason = {
   RunnerSetsImpaired: "RunnerSetsImpaired",
   /** The metrics certificates were issued or renewed. */
   MetricsCertificateIssued: "MetricsCertificateIssued",
+  /** It is being deleted, and takes no more jobs while the running ones finish. */
+  Draining: "Draining",
   /** A child of a deleted gateway is still there. */
   TeardownIncomplete: "TeardownIncomplete",
   /** No AGC was left to clean up, so the GMC removed the AGC's finalizer. */
@@ -277,23 +279,24 @@ export const Remedies = {
 
 /** The reasons that each condition of ActionsGateway gives, by status. */
 export const ActionsGatewayConditions = {
-  Ready: {"True":["Ready"],"False":["AGCNotReady","SecretNotFound","ProxyNotFound","ProxyShareNotGranted","ProxyBypassesGitHub","CABundleNotFound","CABundleInvalid","NotAllowed","ProvisioningFailed"]},
+  Ready: {"True":["Ready"],"False":["AGCNotReady","SecretNotFound","Draining","ProxyNotFound","ProxyShareNotGranted","ProxyBypassesGitHub","CABundleNotFound","CABundleInvalid","NotAllowed","ProvisioningFailed"]},
   AGCAvailable: {"True":["AGCReady"],"False":["AGCNotReady"]},
   Degraded: {"True":["ProxyNotFound","ProxyShareNotGranted","ProxyBypassesGitHub","CABundleNotFound","CABundleInvalid","NotAllowed","ProvisioningFailed"],"False":["ReconcileSucceeded"]},
   CredentialUnavailable: {"True":["SecretNotFound"],"False":["ReconcileSucceeded"]},
   RunnerSetsDegraded: {"True":["RunnerSetsImpaired"],"False":["AllRunnerSetsHealthy"]},
   EgressUnattributed: {"True":["DirectEgress"],"False":["ProxiedEgress"]},
+  EgressRulesStale: {"True":["RefreshStalled"],"False":["RefreshCurrent","RefreshPending"]},
 } as const;
 
 /** The reasons of Events on ActionsGateway, by type. */
 export const ActionsGatewayEvents = {
-  Normal: ["Provisioning","MetricsCertificateIssued","Ready","ReconcileSucceeded","AllRunnerSetsHealthy"],
-  Warning: ["AGCNotReady","SecretNotFound","ProxyNotFound","ProxyShareNotGranted","ProxyBypassesGitHub","CABundleNotFound","CABundleInvalid","NotAllowed","ProvisioningFailed","RunnerSetsImpaired","TeardownIncomplete"],
+  Normal: ["Provisioning","Draining","MetricsCertificateIssued","Ready","ReconcileSucceeded","AllRunnerSetsHealthy"],
+  Warning: ["AGCNotReady","SecretNotFound","ProxyNotFound","ProxyShareNotGranted","ProxyBypassesGitHub","CABundleNotFound","CABundleInvalid","NotAllowed","ProvisioningFailed","RunnerSetsImpaired","TeardownIncomplete","ServiceMonitorCRDMissing"],
 } as const;
 
 /** The reasons that each condition of RunnerSet gives, by status. */
 export const RunnerSetConditions = {
-  Ready: {"True":["ListenerActive"],"False":["ProxyNotFound","ProxyShareNotGranted","ProxyBypassesGitHub","ProxyDeleted","GatewayNotFound","TemplateNotFound","TemplateDeleted","AmbiguousDefault","RunnerLabelConflict","RunnerGroupNotFound","VerdictPending","AgentProvisioningFailed","TokenUnavailable","ListenerStartFailed","NoActiveSessions"]},
+  Ready: {"True":["ListenerActive"],"False":["ProxyNotFound","ProxyShareNotGranted","ProxyBypassesGitHub","CABundleNotFound","CABundleInvalid","RunnerLabelConflict","ProxyDeleted","GatewayNotFound","TemplateNotFound","TemplateDeleted","AmbiguousDefault","RunnerGroupNotFound","VerdictPending","AgentProvisioningFailed","TokenUnavailable","ListenerStartFailed","NoActiveSessions","Draining"]},
   Degraded: {"True":["Unauthorized"],"False":["SessionAuthorized"]},
   CredentialUnavailable: {"True":["TokenUnavailable"],"False":["CredentialAvailable"]},
   RateLimited: {"True":["SustainedRateLimit"],"False":["PollingHealthy"]},
@@ -308,7 +311,7 @@ export const RunnerSetConditions = {
 /** The reasons of Events on RunnerSet, by type. */
 export const RunnerSetEvents = {
   Normal: ["ListenerActive"],
-  Warning: ["ProxyNotFound","ProxyShareNotGranted","ProxyBypassesGitHub","ProxyDeleted","GatewayNotFound","TemplateNotFound","TemplateDeleted","AmbiguousDefault","RunnerLabelConflict","RunnerGroupNotFound","VerdictPending","AgentProvisioningFailed","NoActiveSessions","TokenUnavailable","AgentPoolError","AgentDeregistrationFailed","ListenerStartFailed","SessionUnauthorized","RunnerVersionTooOld","JobAcquisitionFailed","EvictionRetriesExhausted","QuotaRetriesExhausted","WorkerPodStuckPending","WorkersUnschedulable","FinalizerRemoved","ScaleSetListenerStartFailed","ReapBlockingSidecar"],
+  Warning: ["ProxyNotFound","ProxyShareNotGranted","ProxyBypassesGitHub","CABundleNotFound","CABundleInvalid","RunnerLabelConflict","ProxyDeleted","GatewayNotFound","TemplateNotFound","TemplateDeleted","AmbiguousDefault","RunnerGroupNotFound","VerdictPending","AgentProvisioningFailed","NoActiveSessions","TokenUnavailable","AgentPoolError","AgentDeregistrationFailed","ListenerStartFailed","SessionUnauthorized","RunnerVersionTooOld","JobAcquisitionFailed","EvictionRetriesExhausted","QuotaRetriesExhausted","WorkerPodStuckPending","WorkersUnschedulable","FinalizerRemoved","ScaleSetListenerStartFailed","ReapBlockingSidecar"],
 } as const;
 
 /** The reasons that each condition of Template gives, by status. */
@@ -339,7 +342,7 @@ export const EgressProxyEvents = {
 
 /** The reasons that each condition of V1Gateway gives, by status. */
 export const V1GatewayConditions = {
-  Ready: {"True":["AllAvailable"],"False":["AllAvailable","CredentialUnavailable","Degraded"]},
+  Ready: {"True":["AllAvailable"],"False":["AllAvailable","CredentialUnavailable","Degraded","Draining"]},
   ProxyAvailable: {"True":["ProxyReady"],"False":["ProxyReady"]},
   AGCAvailable: {"True":["AGCReady"],"False":["AGCReady"]},
   Degraded: {"True":["ProvisioningFailed","GatewayConflict","NotAllowed"],"False":["ReconcileSucceeded"]},
@@ -352,13 +355,13 @@ export const V1GatewayConditions = {
 
 /** The reasons of Events on V1Gateway, by type. */
 export const V1GatewayEvents = {
-  Normal: [],
+  Normal: ["Draining"],
   Warning: ["TeardownIncomplete","ServiceMonitorCRDMissing","NamespaceMarkerMissing","PSALabelsOverridden"],
 } as const;
 
 /** The reasons that each condition of RunnerGroup gives, by status. */
 export const RunnerGroupConditions = {
-  Ready: {"True":["ListenerActive"],"False":["NoActiveSessions"]},
+  Ready: {"True":["ListenerActive"],"False":["NoActiveSessions","Draining"]},
   Degraded: {"True":["Unauthorized"],"False":["SessionAuthorized"]},
   CredentialUnavailable: {"True":["TokenUnavailable"],"False":["CredentialAvailable"]},
   RateLimited: {"True":["SustainedRateLimit"],"False":["PollingHealthy"]},

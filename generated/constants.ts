@@ -17,6 +17,8 @@ export const Annotations = {
   acquisitionProtocol: "conversion.actions-gateway.com/acquisition-protocol",
   /** On a v2beta1 RunnerSet: the `maxListeners` of its v2alpha1 form. */
   maxListeners: "conversion.actions-gateway.com/max-listeners",
+  /** On the GMC's Deployments: whether the replica count is `fixed`, `autoscaled` or `external`. */
+  replicas: "actions-gateway.com/replicas",
   /** On a pod template: set by kubectl, and kept on a rewrite. */
   restartedAt: "kubectl.kubernetes.io/restartedAt",
 } as const;
@@ -57,6 +59,12 @@ export const DataKeys = {
   certificate: "tls.crt",
   /** TLS Secrets: its private key. */
   certificateKey: "tls.key",
+  /** Proxy and webhook Secrets: the successor, which is trusted before it is served. */
+  nextCertificate: "next.crt",
+  /** Its private key. */
+  nextCertificateKey: "next.key",
+  /** The ConfigMap with GitHub's ranges. */
+  githubRanges: "ranges.json",
   /** Metrics Secrets and the ConfigMap of `githubCABundleRef`: the authorities to trust. */
   ca: "ca.crt",
   /** A pool's allowlist ConfigMap. */
@@ -89,6 +97,10 @@ export const Finalizers = {
 export const GitHub = {
   /** Where GitHub publishes its address ranges. */
   metaUrl: "https://api.github.com/meta",
+  /** Any other host in a gateway's URL is an enterprise host. */
+  publicHosts: ["github.com","www.github.com"],
+  /** Ends the hosts of GitHub Enterprise Cloud with data residency. */
+  residencySuffix: ".ghe.com",
   /** The ranges that runners need. */
   metaRanges: ["api","actions","web"],
   /** The names that every allowlist holds. */
@@ -137,6 +149,10 @@ export const Install = {
   templateReaderRole: "agc-clusterrunnertemplate-reader",
   /** ConfigMaps named like this may be written only by the GMC. */
   configMapPrefix: "actions-gateway.gmc.",
+  /** The ConfigMap in which the GMC keeps GitHub's last good ranges. */
+  githubRanges: "actions-gateway.gmc.github-ranges",
+  /** The id of the route that uses no proxy. */
+  directRoute: "direct",
   /** The common name of metrics client certificates. */
   metricsClient: "actions-gateway-metrics-scraper",
 } as const;
@@ -145,7 +161,7 @@ export const Install = {
 export const Labels = {
   /** On a tenant namespace: its Pod Security level. */
   securityProfile: "actions-gateway.com/security-profile",
-  /** On a v2 gateway's children and pods: the gateway's name. */
+  /** On a v2 gateway's children, AGC pod and worker pods: the gateway's name. */
   gateway: "actions-gateway.com/gateway",
   /** On a v1 gateway's children: the gateway's name. */
   ownerName: "actions-gateway/owner-name",
@@ -157,6 +173,8 @@ export const Labels = {
   runnerSet: "actions-gateway.com/runner-set",
   /** On worker pods, job Secrets and agent Secrets: the group's name. */
   runnerGroup: "actions-gateway/runner-group",
+  /** On v2 worker pods: the id of their route in the gateway's verdict. */
+  route: "actions-gateway.com/route",
   /** On worker pods: the name of their template. */
   runnerTemplate: "actions-gateway.com/runner-template",
   /** On AGC and worker pods: `workload`. */
@@ -333,6 +351,10 @@ export const V1Names = {
   proxyTls: "actions-gateway-proxy-tls",
   /** The ConfigMap with the pool's destinations. */
   proxyAllowlist: "actions-gateway.gmc.v1-allowlist",
+  /** The ConfigMap with the pool's certificate. */
+  proxyCa: "actions-gateway.gmc.v1-proxy-ca",
+  /** The ConfigMap with the GMC's verdict. */
+  verdict: "actions-gateway.gmc.v1-verdict",
   /** The metrics servers' Secret. */
   metricsTls: "actions-gateway-metrics-tls",
   /** The metrics scraper's Secret. */

@@ -22,7 +22,7 @@ export const Names = {
   agc: (gateway_: string): string => gateway_ + "-agc",
   /** The ServiceAccount of a gateway's workers. */
   workerAccount: (gateway_: string): string => gateway_ + "-worker",
-  /** The NetworkPolicy of a gateway's workers. */
+  /** The NetworkPolicy that closes all but DNS to workers. */
   workloadPolicy: (gateway_: string): string => gateway_ + "-workload",
   /** The Secret of an AGC's metrics server. */
   agcMetricsTls: (gateway_: string): string => gateway_ + "-agc-metrics-tls",
@@ -44,8 +44,12 @@ export const Names = {
   proxyFqdnPolicy: (proxy_: string): string => proxy_ + "-proxy-fqdn",
   /** The ConfigMap with a pool's destinations. */
   proxyAllowlist: (proxy_: string): string => "actions-gateway.gmc.allowlist." + proxy_,
-  /** The ConfigMap with a pool's certificate, in each namespace that uses the pool. */
-  proxyCa: (namespace_: string, proxy_: string): string => "actions-gateway.gmc.proxy-ca." + namespace_ + "." + proxy_,
+  /** The id of the route through the EgressProxy `namespace/name`. */
+  route: (proxyKey_: string): string => slug(proxyKey_, 40, 10, "label"),
+  /** The NetworkPolicy that opens one route to a gateway's workers. */
+  routePolicy: (gateway_: string, route_: string): string => gateway_ + "-workload-" + route_,
+  /** The ConfigMap with a pool's certificate, beside each gateway that uses the pool. */
+  proxyCa: (gateway_: string, route_: string): string => "actions-gateway.gmc.proxy-ca." + gateway_ + "." + route_,
   /** The ServiceMonitor of a Service. */
   serviceMonitor: (service_: string): string => service_ + "-metrics",
   /** A Service's name in cluster DNS. */

@@ -7,12 +7,13 @@ export const Groups = constants("API groups. Each is also the domain of its gene
 
 export const Labels = constants("Label keys.", {
   securityProfile: ["actions-gateway.com/security-profile", "On a tenant namespace: its Pod Security level."],
-  gateway: ["actions-gateway.com/gateway", "On a v2 gateway's children and pods: the gateway's name."],
+  gateway: ["actions-gateway.com/gateway", "On a v2 gateway's children, AGC pod and worker pods: the gateway's name."],
   ownerName: ["actions-gateway/owner-name", "On a v1 gateway's children: the gateway's name."],
   ownerNamespace: ["actions-gateway/owner-ns", "On a v1 gateway's children: the gateway's namespace."],
   egressProxy: ["actions-gateway.com/egress-proxy", "On a pool's children and pods: the EgressProxy's name."],
   runnerSet: ["actions-gateway.com/runner-set", "On worker pods and job Secrets: the RunnerSet's name."],
   runnerGroup: ["actions-gateway/runner-group", "On worker pods, job Secrets and agent Secrets: the group's name."],
+  route: ["actions-gateway.com/route", "On v2 worker pods: the id of their route in the gateway's verdict."],
   runnerTemplate: ["actions-gateway.com/runner-template", "On worker pods: the name of their template."],
   component: ["actions-gateway/component", "On AGC and worker pods: `workload`."],
   planId: ["actions-gateway/plan-id", "On worker pods: the plan of their job."],
@@ -43,6 +44,10 @@ export const Annotations = constants("Annotation keys.", {
   maxListeners: [
     "conversion.actions-gateway.com/max-listeners",
     "On a v2beta1 RunnerSet: the `maxListeners` of its v2alpha1 form.",
+  ],
+  replicas: [
+    "actions-gateway.com/replicas",
+    "On the GMC's Deployments: whether the replica count is `fixed`, `autoscaled` or `external`.",
   ],
   restartedAt: ["kubectl.kubernetes.io/restartedAt", "On a pod template: set by kubectl, and kept on a rewrite."],
 });
@@ -123,6 +128,11 @@ export const Install = constants("Fixed names of an installation.", {
   agcRole: ["agc-tenant-role", "The ClusterRole bound to each AGC within its namespace."],
   templateReaderRole: ["agc-clusterrunnertemplate-reader", "The ClusterRole that lets an AGC read cluster templates."],
   configMapPrefix: ["actions-gateway.gmc.", "ConfigMaps named like this may be written only by the GMC."],
+  githubRanges: [
+    "actions-gateway.gmc.github-ranges",
+    "The ConfigMap in which the GMC keeps GitHub's last good ranges.",
+  ],
+  directRoute: ["direct", "The id of the route that uses no proxy."],
   metricsClient: ["actions-gateway-metrics-scraper", "The common name of metrics client certificates."],
 });
 
@@ -133,6 +143,8 @@ export const V1Names = constants("The children of a v1 gateway, of which a names
   proxy: ["actions-gateway-proxy", "The pool's Deployment, Service, HPA, PDB and NetworkPolicy."],
   proxyTls: ["actions-gateway-proxy-tls", "The pool's TLS Secret."],
   proxyAllowlist: [`${Install.configMapPrefix}v1-allowlist`, "The ConfigMap with the pool's destinations."],
+  proxyCa: [`${Install.configMapPrefix}v1-proxy-ca`, "The ConfigMap with the pool's certificate."],
+  verdict: [`${Install.configMapPrefix}v1-verdict`, "The ConfigMap with the GMC's verdict."],
   metricsTls: ["actions-gateway-metrics-tls", "The metrics servers' Secret."],
   metricsClient: ["actions-gateway-metrics-client", "The metrics scraper's Secret."],
 });
@@ -176,6 +188,9 @@ export const DataKeys = constants("Keys in Secrets, ConfigMaps and projected vol
   privateKey: ["privateKey", "GitHub App Secret: the App's private key, as PEM."],
   certificate: ["tls.crt", "TLS Secrets: the certificate."],
   certificateKey: ["tls.key", "TLS Secrets: its private key."],
+  nextCertificate: ["next.crt", "Proxy and webhook Secrets: the successor, which is trusted before it is served."],
+  nextCertificateKey: ["next.key", "Its private key."],
+  githubRanges: ["ranges.json", "The ConfigMap with GitHub's ranges."],
   ca: ["ca.crt", "Metrics Secrets and the ConfigMap of `githubCABundleRef`: the authorities to trust."],
   allowlist: ["allowlist.json", "A pool's allowlist ConfigMap."],
   verdict: ["verdict.json", "A gateway's verdict ConfigMap."],
@@ -187,6 +202,8 @@ export const DataKeys = constants("Keys in Secrets, ConfigMaps and projected vol
 
 export const GitHub = constants("Facts about github.com.", {
   metaUrl: ["https://api.github.com/meta", "Where GitHub publishes its address ranges."],
+  publicHosts: [["github.com", "www.github.com"], "Any other host in a gateway's URL is an enterprise host."],
+  residencySuffix: [".ghe.com", "Ends the hosts of GitHub Enterprise Cloud with data residency."],
   metaRanges: [["api", "actions", "web"], "The ranges that runners need."],
   hosts: [
     [

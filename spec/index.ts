@@ -9,6 +9,7 @@ import { clusterRunnerTemplate, runnerTemplate } from "./kinds/templates.ts";
 import { runnerGroup, v1Gateway } from "./kinds/v1.ts";
 import { names } from "./names.ts";
 import { Impairment, status } from "./status.ts";
+import { verdict } from "./verdict.ts";
 
 export const v1Kinds = [v1Gateway, runnerGroup];
 export const v2Kinds = [gateway, runnerSet, runnerTemplate, clusterRunnerTemplate, egressProxy];
@@ -17,5 +18,6 @@ export const runtime = {
   constants: { ...constants, Impairment },
   names,
   status,
+  documents: { verdict },
   components: [gmc, agc, proxy],
 };

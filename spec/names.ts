@@ -10,7 +10,7 @@ const labelLimit = { length: 63, digits: 10 };
 export const names = {
   agc: derivedName("{gateway}-agc", "An AGC's Deployment, Service, ServiceAccount, RoleBinding and NetworkPolicy."),
   workerAccount: derivedName("{gateway}-worker", "The ServiceAccount of a gateway's workers."),
-  workloadPolicy: derivedName("{gateway}-workload", "The NetworkPolicy of a gateway's workers."),
+  workloadPolicy: derivedName("{gateway}-workload", "The NetworkPolicy that closes all but DNS to workers."),
   agcMetricsTls: derivedName("{gateway}-agc-metrics-tls", "The Secret of an AGC's metrics server."),
   agcMetricsClient: derivedName("{gateway}-agc-metrics-client", "The Secret for scraping an AGC."),
   templateReaderBinding: derivedName(
@@ -31,9 +31,16 @@ export const names = {
     `${Install.configMapPrefix}allowlist.{proxy}`,
     "The ConfigMap with a pool's destinations.",
   ),
+  route: derivedName("{proxyKey}", "The id of the route through the EgressProxy `namespace/name`.", {
+    slugs: { proxyKey: { ...labelSlug, digits: 10 } },
+  }),
+  routePolicy: derivedName(
+    "{gateway}-workload-{route}",
+    "The NetworkPolicy that opens one route to a gateway's workers.",
+  ),
   proxyCa: derivedName(
-    `${Install.configMapPrefix}proxy-ca.{namespace}.{proxy}`,
-    "The ConfigMap with a pool's certificate, in each namespace that uses the pool.",
+    `${Install.configMapPrefix}proxy-ca.{gateway}.{route}`,
+    "The ConfigMap with a pool's certificate, beside each gateway that uses the pool.",
   ),
   serviceMonitor: derivedName("{service}-metrics", "The ServiceMonitor of a Service."),
   serviceHost: derivedName("{service}.{namespace}.svc.cluster.local", "A Service's name in cluster DNS."),

@@ -41,6 +41,7 @@ const gateway = {
   AllRunnerSetsHealthy: fine("No RunnerSet of the gateway is impaired."),
   RunnerSetsImpaired: problem("Some RunnerSets cannot serve jobs.", "Look at the sets that the message names."),
   MetricsCertificateIssued: fine("The metrics certificates were issued or renewed."),
+  Draining: fine("It is being deleted, and takes no more jobs while the running ones finish."),
   TeardownIncomplete: problem(
     "A child of a deleted gateway is still there.",
     "Remove whatever holds the child that the message names, often another controller's finalizer.",

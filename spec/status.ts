@@ -72,22 +72,19 @@ const workerWarnings = [
 const EgressUnattributed = { True: ["DirectEgress"], False: ["ProxiedEgress"] } as const;
 const proxyBlockers = ["ProxyNotFound", "ProxyShareNotGranted", "ProxyBypassesGitHub"] as const;
 
-const gatewayBlockers = [
-  ...proxyBlockers,
-  "CABundleNotFound",
-  "CABundleInvalid",
-  "NotAllowed",
-  "ProvisioningFailed",
-] as const;
+const sharedBlockers = [...proxyBlockers, "CABundleNotFound", "CABundleInvalid"] as const;
+const gatewayBlockers = [...sharedBlockers, "NotAllowed", "ProvisioningFailed"] as const;
+
+/** What the GMC decides about a set, and its AGC reports. */
+export const verdictRefusals = [...sharedBlockers, "RunnerLabelConflict"] as const;
 
 const setBlockers = [
-  ...proxyBlockers,
+  ...verdictRefusals,
   "ProxyDeleted",
   "GatewayNotFound",
   "TemplateNotFound",
   "TemplateDeleted",
   "AmbiguousDefault",
-  "RunnerLabelConflict",
   "RunnerGroupNotFound",
   "VerdictPending",
   "AgentProvisioningFailed",
@@ -99,23 +96,38 @@ export const status = statusVocabulary({
   objects: {
     ActionsGateway: {
       conditions: {
-        Ready: { True: ["Ready"], False: ["AGCNotReady", "SecretNotFound", ...gatewayBlockers] },
+        Ready: { True: ["Ready"], False: ["AGCNotReady", "SecretNotFound", "Draining", ...gatewayBlockers] },
         AGCAvailable: { True: ["AGCReady"], False: ["AGCNotReady"] },
         Degraded: { True: gatewayBlockers, False: ["ReconcileSucceeded"] },
         CredentialUnavailable: { True: ["SecretNotFound"], False: ["ReconcileSucceeded"] },
         RunnerSetsDegraded: { True: ["RunnerSetsImpaired"], False: ["AllRunnerSetsHealthy"] },
         EgressUnattributed,
+        EgressRulesStale: pool.EgressRulesStale,
       },
       events: {
-        Normal: ["Provisioning", "MetricsCertificateIssued", "Ready", "ReconcileSucceeded", "AllRunnerSetsHealthy"],
-        Warning: ["AGCNotReady", "SecretNotFound", ...gatewayBlockers, "RunnerSetsImpaired", "TeardownIncomplete"],
+        Normal: [
+          "Provisioning",
+          "Draining",
+          "MetricsCertificateIssued",
+          "Ready",
+          "ReconcileSucceeded",
+          "AllRunnerSetsHealthy",
+        ],
+        Warning: [
+          "AGCNotReady",
+          "SecretNotFound",
+          ...gatewayBlockers,
+          "RunnerSetsImpaired",
+          "TeardownIncomplete",
+          "ServiceMonitorCRDMissing",
+        ],
       },
     },
     RunnerSet: {
       conditions: {
         Ready: {
           True: ["ListenerActive"],
-          False: [...setBlockers, "TokenUnavailable", "ListenerStartFailed", "NoActiveSessions"],
+          False: [...setBlockers, "TokenUnavailable", "ListenerStartFailed", "NoActiveSessions", "Draining"],
         },
         ...workers,
         EgressUnattributed,
@@ -140,7 +152,7 @@ export const status = statusVocabulary({
     },
     V1Gateway: {
       conditions: {
-        Ready: { True: ["AllAvailable"], False: ["AllAvailable", "CredentialUnavailable", "Degraded"] },
+        Ready: { True: ["AllAvailable"], False: ["AllAvailable", "CredentialUnavailable", "Degraded", "Draining"] },
         ProxyAvailable: { True: ["ProxyReady"], False: ["ProxyReady"] },
         AGCAvailable: { True: ["AGCReady"], False: ["AGCReady"] },
         Degraded: { True: ["ProvisioningFailed", "GatewayConflict", "NotAllowed"], False: ["ReconcileSucceeded"] },
@@ -149,11 +161,12 @@ export const status = statusVocabulary({
         ...pool,
       },
       events: {
+        Normal: ["Draining"],
         Warning: ["TeardownIncomplete", "ServiceMonitorCRDMissing", "NamespaceMarkerMissing", "PSALabelsOverridden"],
       },
     },
     RunnerGroup: {
-      conditions: { Ready: { True: ["ListenerActive"], False: ["NoActiveSessions"] }, ...workers },
+      conditions: { Ready: { True: ["ListenerActive"], False: ["NoActiveSessions", "Draining"] }, ...workers },
       events: { Normal: ["ListenerActive"], Warning: workerWarnings },
     },
     Namespace: { events: { Warning: ["NamespaceMarkerMissing", "PSALabelsOverridden"] } },

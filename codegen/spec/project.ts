@@ -48,7 +48,12 @@ export function defineProject(options: ProjectOptions): Project {
     [],
     ["kubernetes", "kinds", "policies", "charts", "runtime", "reference", "definitions"],
   );
-  checkOptions("runtime", options.runtime ?? {}, [], ["constants", "names", "status", "components", "reference"]);
+  checkOptions(
+    "runtime",
+    options.runtime ?? {},
+    [],
+    ["constants", "names", "status", "documents", "components", "reference"],
+  );
   const { kubernetes = KUBERNETES_VERSIONS[0] } = options;
   if (!KUBERNETES_VERSIONS.includes(kubernetes)) {
     throw new SpecError(`there are no checks for Kubernetes ${kubernetes}`, choices("", KUBERNETES_VERSIONS));

@@ -1835,3 +1835,53 @@ export type RunnerGroupSpec = {
   /** The image of a `runner` container that names none: GitHub's own when unset. */
   workerImage?: string;
 };
+
+export type Route = {
+  /** A v2 worker on this route carries it as the label actions-gateway.com/route. */
+  id: string;
+  /** The sets whose workers the network admits to it. One that has left stays until its last such worker ends. */
+  sets: string[];
+  /** Absent for direct egress. */
+  proxy?: {
+    /** The EgressProxy, or the v1 gateway that has the pool. */
+    name: string;
+    /** Its namespace. */
+    namespace: string;
+    /** The value for HTTP_PROXY and HTTPS_PROXY. */
+    url: string;
+    /** The value for NO_PROXY. */
+    noProxy: string;
+    /** A ConfigMap in the gateway's namespace. Its tls.crt holds what clients must trust, which is two certificates during a renewal. */
+    caConfigMap: string;
+  };
+};
+
+export type Refusal = {
+  reason: "ProxyNotFound" | "ProxyShareNotGranted" | "ProxyBypassesGitHub" | "CABundleNotFound" | "CABundleInvalid" | "RunnerLabelConflict";
+  message: string;
+};
+
+export type SetVerdict = {
+  /** The RunnerSet. */
+  name: string;
+  /** Its uid. */
+  uid: string;
+  /** The generation that was judged. */
+  generation: number;
+  /** The id of the route for its new workers. It is absent when the set is refused. */
+  route?: string;
+  /** The scale-set label that it owns, with its GitHub scope. Classic sets own none. */
+  claim?: string;
+  /** Why it may take no jobs, for its Ready condition. */
+  refusal?: Refusal;
+};
+
+export type Verdict = {
+  /** The gateway is being deleted. The AGC takes no more jobs, lets busy workers finish, removes its runners from GitHub, and then takes its finalizer off every set or group. The GMC removes the AGC after that. */
+  draining: boolean;
+  /** The id of the AGC's own route, which a v1 gateway's workers take too. */
+  route?: string;
+  routes: Route[];
+  /** Empty for a v1 gateway. */
+  sets: SetVerdict[];
+};

@@ -14,7 +14,6 @@ export const settings = {
   httpProxy: {"env":"HTTP_PROXY","type":"string","description":"The gateway's default proxy."},
   httpsProxy: {"env":"HTTPS_PROXY","type":"string","description":"The same."},
   noProxy: {"env":"NO_PROXY","type":"list","description":"Destinations reached without it."},
-  proxyTlsSecret: {"env":"PROXY_TLS_SECRET_NAME","type":"string","description":"The Secret with that proxy's certificate."},
   credentialType: {"env":"CREDENTIAL_TYPE","type":"string","default":"GitHubApp","values":["GitHubApp","WorkloadIdentity"],"description":"How the App's JWT is signed."},
   appId: {"env":"GITHUB_APP_ID","type":"string","description":"Workload identity: the App's id."},
   installationId: {"env":"GITHUB_INSTALLATION_ID","type":"string","description":"Workload identity: the installation's id."},

@@ -46,7 +46,6 @@ export const agc = component({
     httpProxy: env("HTTP_PROXY", "The gateway's default proxy."),
     httpsProxy: env("HTTPS_PROXY", "The same."),
     noProxy: env("NO_PROXY", "Destinations reached without it.", { type: "list" }),
-    proxyTlsSecret: env("PROXY_TLS_SECRET_NAME", "The Secret with that proxy's certificate."),
     credentialType: env("CREDENTIAL_TYPE", "How the App's JWT is signed.", {
       ...text("GitHubApp"),
       values: ["GitHubApp", "WorkloadIdentity"],

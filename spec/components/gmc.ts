@@ -1,5 +1,5 @@
 import { component, env, flag } from "actions-gateway/spec";
-import { Groups, Install, Ports } from "../constants.ts";
+import { GitHub, Groups, Install, Ports } from "../constants.ts";
 import {
   allow,
   buildInfo,
@@ -51,6 +51,19 @@ export const gmc = component({
       values: FQDN_BACKENDS,
     }),
     apiServerCidrs: flag("apiserver-cidrs", "Where AGCs may reach the API server, in place of its endpoints.", cidrs),
+    githubMetaUrl: flag("github-meta-url", "Where GitHub's address ranges are fetched.", text(GitHub.metaUrl)),
+    githubRangesInterval: flag("github-ranges-interval", "How often they are fetched.", duration("24h")),
+    drainTimeout: flag("drain-timeout", "How long a deleted gateway may wait for running jobs.", duration("6h")),
+    agcGrace: flag(
+      "agc-grace-period",
+      "How long a deletion waits for an AGC that is down, or that has no job left and has not cleaned up.",
+      duration("2m"),
+    ),
+    retiredWebhooks: flag(
+      "retired-webhook-configuration",
+      "A ValidatingWebhookConfiguration to delete if it only calls this GMC, which validates nothing.",
+    ),
+    kubeconfig: flag("kubeconfig", "A kubeconfig, for running outside the cluster."),
     tenantServiceMonitors: flag("enable-tenant-service-monitors", "Create ServiceMonitors for tenants.", off),
     allowFloatingImageTags: flag("allow-floating-image-tags", "Accept images that are not pinned by digest.", off),
     allowAgcExtraEnv: flag("allow-agc-extra-env", "Pass each variable `AGC_EXTRA_X` to the AGCs as `X`.", off),

@@ -106,6 +106,7 @@ export default async function emitTypes(model: Model): Promise<Emitted> {
     for (const kind of module.kinds) parts.push(...(await kindSource(kind, module, shapes)));
     files.push({ path: `generated/api/${module.name}.ts`, content: parts.join("\n") });
   }
+  for (const { schema } of Object.values(model.project.options.runtime?.documents ?? {})) shapes.field(schema);
   const declarations = [COMMON];
   for (const [name, schema] of shapes.declared) {
     const local = JSON.parse(JSON.stringify(schema).replace(/("tsType":"(?:Partial<)?)shapes\./g, "$1")) as JSONSchema;

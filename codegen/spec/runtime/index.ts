@@ -1,3 +1,4 @@
+import type { Field } from "../field.ts";
 import type { Component } from "./component.ts";
 import type { ConstantGroup } from "./constants.ts";
 import type { NameTemplate } from "./names.ts";
@@ -14,6 +15,8 @@ export interface RuntimeSpec {
   constants?: Readonly<Record<string, ConstantGroup>>;
   names?: Readonly<Record<string, NameTemplate>>;
   status?: StatusVocabulary;
+  /** JSON that the programs pass to one another. Each `.named()` shape in them becomes a type in `api/shapes.ts`. */
+  documents?: Readonly<Record<string, Field>>;
   components?: readonly Component[];
   /** Where the page about all these goes: `generated/runtime.md` by default. */
   reference?: string;
