@@ -7,6 +7,7 @@ export interface Entry {
 
 /** Every command, by the words that name it. A command's code loads only when it runs. */
 export const commands: Record<string, Entry> = {
+  init: { summary: "Start a project from a small sample.", load: () => import("./commands/init.ts") },
   generate: {
     summary: "Compile the project into CRDs, policies, charts and types.",
     load: () => import("./commands/generate.ts"),

@@ -1,8 +1,9 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { execa } from "execa";
 import { onTestFinished } from "vitest";
+import { writeFiles } from "./files.ts";
 
 export const ROOT = join(import.meta.dirname, "../..");
 
@@ -19,12 +20,7 @@ export function ag(
   });
 }
 
-export function writeFiles(dir: string, files: Record<string, string | Uint8Array>) {
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(dir, name)), { recursive: true });
-    writeFileSync(join(dir, name), content);
-  }
-}
+export { writeFiles };
 
 /** A folder that holds these files until the current test ends. */
 export function scratch(files: Record<string, string | Uint8Array> = {}) {

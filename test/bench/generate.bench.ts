@@ -1,0 +1,44 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { writeFiles } from "../support/files.ts";
+import { type Benchmark, peakMemory, ROOT, timeAg } from "./harness.ts";
+
+/** A project of this many kinds, each with its own rules, two versions, a pod template and a policy. */
+const project = (
+  count: number,
+) => `import { cel, check, defineProject, kind, on, policy, s, version } from "actions-gateway/spec";
+const kinds = Array.from({ length: ${count} }, (_, i) => {
+  const fields = Object.fromEntries(Array.from({ length: 20 }, (_, n) => [
+    "field" + n,
+    s.string().maxLength(64 + i).doc("Field " + n + " of kind " + i).rule(cel\`!self.startsWith(\${"x" + i + "-" + n})\`, "reserved"),
+  ]));
+  const spec = s.object({ ...fields, size: s.int32().min(i), template: s.core("PodTemplateSpec") });
+  const v1 = version("v1", { spec, status: s.object({ conditions: s.conditions() }) });
+  return kind({ group: "example.com", kind: "Kind" + i, plural: "kind" + i + "s", versions: [v1, v1.derive("v2")], storage: "v2" });
+});
+const policies = kinds.map((each, i) => policy({ name: "policy-" + i, match: [on(each)], checks: [check(cel\`object.spec.size > \${i}\`)] }));
+export default defineProject({ kinds, policies });
+`;
+
+const benchmark: Benchmark = ({ dir, report }) => {
+  const out = join(dir, "out");
+  const before = () => rmSync(out, { recursive: true, force: true });
+  const generate = (cwd: string, flags: string[] = [], runs = 9) =>
+    timeAg(["generate", "--out", out, ...flags], { cwd, before, runs });
+
+  report({ name: "`ag --help`", ...timeAg(["--help"]), atMost: 2.5 });
+  report({ name: "Our API, everything", ...generate(ROOT), atMost: 15 });
+  before();
+  report({ name: "Our API, peak memory", ...peakMemory(["generate", "--out", out], { cwd: ROOT }), atMost: 170 });
+  report({ name: "Our API, `--only crds`", ...generate(ROOT, ["--only", "crds"]), atMost: 6.5 });
+
+  const [small, large] = [7, 70].map((count) => {
+    writeFiles(dir, { [`${count}/ag.config.ts`]: project(count) });
+    const time = generate(join(dir, String(count)), [], 3);
+    report({ name: `${count} kinds with pod templates`, ...time });
+    return time.value;
+  });
+  report({ name: "Ten times the kinds", value: large / small, unit: "x the time", atMost: 10 });
+};
+
+export default benchmark;
