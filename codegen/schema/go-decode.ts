@@ -24,6 +24,8 @@ export interface GoStruct {
   kind: "struct";
   name: string;
   readonly fields: ReadonlyMap<string, GoField>;
+  /** Fills in a decoded value's defaults. */
+  readonly finish?: (value: JsonObject) => void;
 }
 
 export interface GoField {
@@ -76,6 +78,14 @@ export function goTime(digits: 0 | 6): GoScalar {
 
 export const goList = (element: GoType): GoCollection => ({ kind: "list", name: `[]${element.name}`, element });
 export const goMap = (element: GoType): GoCollection => ({ kind: "map", name: `map[string]${element.name}`, element });
+
+export function goStruct(name: string, groups: Partial<Record<GoField["written"], Record<string, GoType>>>): GoStruct {
+  const fields = new Map<string, GoField>();
+  for (const written of ["always", "nonEmpty", "set"] as const) {
+    for (const [key, type] of Object.entries(groups[written] ?? {})) fields.set(key, { type, written });
+  }
+  return { kind: "struct", name, fields };
+}
 
 function isEmpty(value: Json, type: GoType): boolean {
   if (type.kind === "scalar") return value === type.zero;
@@ -154,6 +164,7 @@ class Decoder {
     }
     for (const [key, field] of always)
       result[key] ??= field.written === "always" ? this.decode(field.type, null) : null;
+    type.finish?.(result);
     return result;
   }
 

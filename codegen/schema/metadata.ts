@@ -2,20 +2,7 @@ import { canonicalJson } from "../json/stringify.ts";
 import type { Json, JsonObject } from "../json/value.ts";
 import { dns1123LabelErrors, labelValueErrors, qualifiedNameErrors } from "../text/names.ts";
 import { type FieldError, FieldPath, fieldError, forbidden, invalid, required, tooLong } from "./field-error.ts";
-import {
-  BOOL,
-  type GoField,
-  type GoStruct,
-  type GoType,
-  goDecode,
-  goList,
-  goMap,
-  goTime,
-  INT64,
-  RAW,
-  STRING,
-  type UnknownField,
-} from "./go-decode.ts";
+import { BOOL, goDecode, goList, goMap, goStruct, goTime, INT64, RAW, STRING, type UnknownField } from "./go-decode.ts";
 import { goJson, goQuote } from "./go-format.ts";
 
 type OwnerReference = {
@@ -46,19 +33,11 @@ export type Metadata = {
   managedFields?: JsonObject[];
 };
 
-function struct(name: string, groups: Partial<Record<GoField["written"], Record<string, GoType>>>): GoStruct {
-  const fields = new Map<string, GoField>();
-  for (const written of ["always", "nonEmpty", "set"] as const) {
-    for (const [key, type] of Object.entries(groups[written] ?? {})) fields.set(key, { type, written });
-  }
-  return { kind: "struct", name, fields };
-}
-
 const TIME = goTime(0);
 const UID = { ...STRING, name: "types.UID" };
 
 // Spelt out here so that a custom resource can be judged without loading the OpenAPI snapshot.
-export const OBJECT_META = struct("v1.ObjectMeta", {
+export const OBJECT_META = goStruct("v1.ObjectMeta", {
   nonEmpty: {
     name: STRING,
     generateName: STRING,
@@ -73,13 +52,13 @@ export const OBJECT_META = struct("v1.ObjectMeta", {
     annotations: goMap(STRING),
     finalizers: goList(STRING),
     ownerReferences: goList(
-      struct("v1.OwnerReference", {
+      goStruct("v1.OwnerReference", {
         always: { apiVersion: STRING, kind: STRING, name: STRING, uid: UID },
         set: { controller: BOOL, blockOwnerDeletion: BOOL },
       }),
     ),
     managedFields: goList(
-      struct("v1.ManagedFieldsEntry", {
+      goStruct("v1.ManagedFieldsEntry", {
         nonEmpty: { manager: STRING, operation: STRING, apiVersion: STRING, fieldsType: STRING, subresource: STRING },
         set: { time: TIME, fieldsV1: RAW },
       }),

@@ -1,5 +1,5 @@
 import { formatPath, getKey, setKey } from "../json/access.ts";
-import { isObject, type Json, type JsonObject } from "../json/value.ts";
+import { type Json, type JsonObject } from "../json/value.ts";
 import { type FieldError, invalid } from "./field-error.ts";
 import { DecodeError, type UnknownField } from "./go-decode.ts";
 import { decodeMetadata } from "./metadata.ts";
@@ -153,10 +153,4 @@ export function prune(schema: Schema, value: Json, options: PruneOptions = {}): 
   const copy = pruner.copy(SchemaNode.of(schema, options.root), value, "drop");
   const unknown = sorted(pruner.inRootMetadata).concat(sorted(pruner.inBody), sorted(pruner.inEmbeddedMetadata));
   return { value: copy, unknown, malformed: pruner.malformed };
-}
-
-/** A whole custom resource, pruned and defaulted. */
-export function normalise(schema: Schema, object: JsonObject): JsonObject {
-  const { value } = prune(schema, object, { root: true, defaults: true });
-  return isObject(value) ? value : object;
 }

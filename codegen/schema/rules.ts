@@ -4,6 +4,7 @@ import {
   type Environment,
   type Program,
   program,
+  type Refused,
   ruleEnvironment,
   type Value,
 } from "../cel/index.ts";
@@ -38,6 +39,9 @@ export function usableMessage(value: Value | undefined): string | undefined {
   return text && !text.includes("\n") && Buffer.byteLength(text) <= MAX_MESSAGE_BYTES ? text : undefined;
 }
 
+export const compileFailure = ({ stage, message }: Refused): string =>
+  `${stage === "compilation" ? stage : "program instantiation"} failed: ${message}`;
+
 interface CompiledRule {
   rule: ValidationRule;
   environment: Environment;
@@ -57,8 +61,7 @@ const rulesOf = perNode((node): CompiledRule[] =>
     if (!environment || !rule.rule?.trim()) return [];
     const compiled = compile(rule.rule, environment);
     if (compiled.ok) return { rule, environment, run: program(compiled), usesOldSelf: compiled.usesOldSelf };
-    const stage = compiled.stage === "compilation" ? "compilation" : "program instantiation";
-    return { rule, environment, run: `${stage} failed: ${compiled.message}`, usesOldSelf: false };
+    return { rule, environment, run: compileFailure(compiled), usesOldSelf: false };
   }),
 );
 

@@ -1,0 +1,139 @@
+import { stringAt } from "../../json/access.ts";
+import { jsonEqual } from "../../json/equal.ts";
+import type { JsonObject } from "../../json/value.ts";
+import { type BuiltinResource, builtinDefinition, builtinResources } from "../../kubernetes/builtin.ts";
+import type { FieldError } from "../../schema/field-error.ts";
+import type { GoStruct } from "../../schema/go-decode.ts";
+import { type NameCheck, pathSegmentErrors, validateMetadata, validateMetadataUpdate } from "../../schema/metadata.ts";
+import { dns1035LabelErrors, dns1123LabelErrors, dns1123SubdomainErrors } from "../../text/names.ts";
+import { decodeTyped } from "../decode.ts";
+import { apiVersionOf, type Decoded, type Kind, Malformed, refuse, type Write } from "../kind.ts";
+import type { State } from "../state.ts";
+import type { Resource } from "../types.ts";
+import type { DefinitionCheck } from "./definitions.ts";
+import { structType } from "./go-types.ts";
+import { PLUGINS } from "./plugins.ts";
+import { validateBuiltin } from "./snapshot-checks.ts";
+import { COUNTS_GENERATIONS, STRATEGIES } from "./strategies.ts";
+
+const DEFINITIONS = ["CustomResourceDefinition", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"];
+const LOOSELY_NAMED = [
+  "Event",
+  "PodDisruptionBudget",
+  "CertificateSigningRequest",
+  "IPAddress",
+  "APIService",
+  "CSIDriver",
+];
+
+function nameCheck({ group, kind }: BuiltinResource): NameCheck {
+  if (kind === "Service") return dns1035LabelErrors;
+  if (kind === "Namespace" || kind === "StatefulSet") return dns1123LabelErrors;
+  return group === "rbac.authorization.k8s.io" || LOOSELY_NAMED.includes(kind)
+    ? pathSegmentErrors
+    : dns1123SubdomainErrors;
+}
+
+const body = ({ metadata, status, ...rest }: Decoded): JsonObject => rest;
+
+class BuiltinKind implements Kind {
+  readonly resource: Resource;
+  readonly apiVersion: string;
+  readonly subresources: readonly string[];
+  readonly scale: Kind["scale"];
+  readonly deprecation: string | undefined;
+  readonly equivalents: Kind["equivalents"];
+  private readonly type: GoStruct;
+
+  constructor(
+    private readonly state: State,
+    private readonly builtin: BuiltinResource,
+    private readonly checkDefinition: DefinitionCheck | undefined,
+  ) {
+    const { group, version, kind, plural, namespaced, subresources, definition } = builtin;
+    this.resource = {
+      group,
+      version,
+      kind,
+      resource: plural,
+      namespaced,
+      builtin: true,
+      get schema() {
+        return builtinDefinition(definition);
+      },
+    };
+    this.apiVersion = apiVersionOf(builtin);
+    this.subresources = subresources;
+    this.scale = { specReplicasPath: ".spec.replicas", statusReplicasPath: ".status.replicas" };
+    this.deprecation =
+      kind === "Endpoints" ? "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice" : undefined;
+    this.equivalents = builtinResources.filter((each) => each !== builtin && each.plural === plural);
+    this.type = structType(definition);
+  }
+
+  decode(object: JsonObject): ReturnType<Kind["decode"]> {
+    return decodeTyped(this.type, object);
+  }
+
+  convert(object: JsonObject, apiVersion: string): JsonObject | undefined {
+    return object.apiVersion === apiVersion ? object : undefined;
+  }
+
+  read(stored: JsonObject): Decoded {
+    try {
+      // Where a kind has two versions, the fields that they share are read.
+      return this.decode({ ...stored, apiVersion: this.apiVersion }).object;
+    } catch (error) {
+      if (!(error instanceof Malformed)) throw error;
+      const name = stringAt(stored, "metadata", "name");
+      return refuse(`the stored ${this.resource.kind} ${name} cannot be read: ${error.message}`);
+    }
+  }
+
+  prepare(write: Write): void {
+    const { old, isStatus } = write;
+    const { kind } = this.resource;
+    let { object } = write;
+    if (isStatus) {
+      write.object = { ...old, metadata: object.metadata, status: object.status };
+      return;
+    }
+    if (this.subresources.includes("status") && (old || kind !== "Node")) object.status = structuredClone(old?.status);
+    object = this.decode(object).object;
+    if (!old) PLUGINS[kind]?.(object as never, this.state);
+    STRATEGIES[kind]?.(object as never, old as never);
+    object = this.decode(object).object;
+    if (COUNTS_GENERATIONS.has(kind)) {
+      const annotated = kind === "Deployment" && !jsonEqual(object.metadata.annotations, old?.metadata.annotations);
+      const changed = !old || annotated || !jsonEqual(body(object), body(old));
+      object.metadata.generation = (old ? (old.metadata.generation ?? 1) : 0) + Number(changed);
+    }
+    write.object = object;
+  }
+
+  validate(write: Write): FieldError[] {
+    const { object, old, isStatus } = write;
+    const metadata = old
+      ? validateMetadataUpdate(object.metadata, old.metadata)
+      : validateMetadata(object.metadata, this.resource.namespaced, nameCheck(this.builtin));
+    if (isStatus) return metadata;
+    if (this.checkDefinition) return this.checkDefinition(write).concat(old ? metadata : []);
+    return metadata.concat(validateBuiltin(this.resource.schema, object));
+  }
+
+  stored({ object }: Write): Decoded {
+    return object;
+  }
+}
+
+export async function loadBuiltinKind(
+  state: State,
+  apiVersion: string,
+  by: "kind" | "plural",
+  name: string,
+): Promise<Kind | undefined> {
+  const builtin = builtinResources.find((each) => each[by] === name && apiVersionOf(each) === apiVersion);
+  if (!builtin) return undefined;
+  const check = DEFINITIONS.includes(builtin.kind) ? (await import("./definitions.ts")).checkDefinition : undefined;
+  return new BuiltinKind(state, builtin, check);
+}

@@ -1,0 +1,117 @@
+import { listAt, objectAt, stringAt } from "../json/access.ts";
+import type { JsonObject } from "../json/value.ts";
+import type { CustomResourceDefinition } from "../kubernetes/definitions.ts";
+import { CustomKind } from "./custom-kind.ts";
+import { apiVersionOf, type Decoded, groupOf, type Kind } from "./kind.ts";
+import type { ClusterOptions, GroupVersionResource, Resource } from "./types.ts";
+
+type Shelf = Map<string, JsonObject>;
+
+const CRDS = ["apiextensions.k8s.io", "CustomResourceDefinition"] as const;
+
+/** Something computed from the stored objects of a few kinds, and kept until one of those changes. */
+export interface View<T> {
+  kinds: readonly (readonly [group: string, kind: string])[];
+  build(state: State): T;
+}
+
+const SERVED: View<Map<string, Kind>> = { kinds: [CRDS], build: () => new Map() };
+
+export class State {
+  private readonly shelves = new Map<string, Shelf>();
+  private readonly views = new Map<View<unknown>, unknown>();
+  private readonly kinds = new WeakMap<Resource, Kind>();
+  private readonly reads = new WeakMap<Kind, WeakMap<JsonObject, Decoded>>();
+
+  constructor(private readonly options: ClusterOptions) {}
+
+  add(object: JsonObject): void {
+    const [group, kind] = [groupOf(stringAt(object, "apiVersion") ?? ""), stringAt(object, "kind")];
+    const shelf = this.shelves.get(`${group}/${kind}`) ?? new Map<string, JsonObject>();
+    this.shelves.set(`${group}/${kind}`, shelf);
+    const key = `${stringAt(object, "metadata", "namespace") || "default"}/${stringAt(object, "metadata", "name")}`;
+    // Deleting first keeps the shelf in the order of the latest additions.
+    shelf.delete(key);
+    shelf.set(key, object);
+    for (const view of this.views.keys()) {
+      if (view.kinds.some((each) => each[0] === group && each[1] === kind)) this.views.delete(view);
+    }
+  }
+
+  list(group: string, kind: string): JsonObject[] {
+    return [...(this.shelves.get(`${group}/${kind}`)?.values() ?? [])];
+  }
+
+  /** Cluster-scoped objects by name. The server ignores a namespace on them, so the last one added wins. */
+  byName(group: string, kind: string): Map<string, JsonObject> {
+    return new Map(this.list(group, kind).map((object) => [stringAt(object, "metadata", "name") ?? "", object]));
+  }
+
+  inNamespace(group: string, kind: string, namespace: string): JsonObject[] {
+    return this.list(group, kind).filter(
+      (each) => (stringAt(each, "metadata", "namespace") || "default") === namespace,
+    );
+  }
+
+  find(group: string, kind: string, namespace: string | undefined, name: string): JsonObject | undefined {
+    return this.shelves.get(`${group}/${kind}`)?.get(`${namespace || "default"}/${name}`);
+  }
+
+  view<T>(view: View<T>): T {
+    if (!this.views.has(view)) this.views.set(view, view.build(this));
+    return this.views.get(view) as T;
+  }
+
+  read(resource: Resource, namespace: string | undefined, name: string): Decoded | undefined {
+    const stored = this.find(resource.group, resource.kind, resource.namespaced ? namespace : undefined, name);
+    return stored && this.kinds.get(resource)?.read(stored);
+  }
+
+  /** Like `kind.read`, but remembered: the result is shared and must not be changed. */
+  readShared(kind: Kind, stored: JsonObject): Decoded {
+    const reads = this.reads.get(kind) ?? new WeakMap<JsonObject, Decoded>();
+    this.reads.set(kind, reads);
+    const decoded = reads.get(stored) ?? kind.read(stored);
+    reads.set(stored, decoded);
+    return decoded;
+  }
+
+  kind(apiVersion: string, kind: string): Kind | Promise<Kind | undefined> {
+    return this.view(SERVED).get(`${apiVersion} ${kind}`) ?? this.resolve(apiVersion, "kind", kind);
+  }
+
+  kindOfResource(resource: GroupVersionResource): Kind | Promise<Kind | undefined> {
+    const apiVersion = apiVersionOf(resource);
+    const key = `${apiVersion}/${resource.resource}`;
+    return this.view(SERVED).get(key) ?? this.resolve(apiVersion, "plural", resource.resource);
+  }
+
+  /** The CRD for a kind, whatever versions it serves. */
+  definition(group: string, by: "kind" | "plural", name: string): CustomResourceDefinition | undefined {
+    const found = [...this.byName(...CRDS).values()].findLast(
+      (crd) => stringAt(crd, "spec", "group") === group && stringAt(crd, "spec", "names", by) === name,
+    );
+    const isUsable = listAt(found, "spec", "versions").every((version) => objectAt(version));
+    return isUsable && Array.isArray(objectAt(found, "spec")?.versions)
+      ? (found as unknown as CustomResourceDefinition)
+      : undefined;
+  }
+
+  private async resolve(apiVersion: string, by: "kind" | "plural", name: string): Promise<Kind | undefined> {
+    const served = this.view(SERVED);
+    const crd = this.definition(groupOf(apiVersion), by, name);
+    let kind: Kind | undefined;
+    if (crd) {
+      const version = crd.spec.versions.find((each) => each.served && `${crd.spec.group}/${each.name}` === apiVersion);
+      const conversions = this.options.conversions ?? {};
+      kind = version && new CustomKind(crd, version, conversions[`${crd.spec.names.plural}.${crd.spec.group}`]);
+    } else {
+      const { loadBuiltinKind } = await import("./builtin/kind.ts");
+      kind = await loadBuiltinKind(this, apiVersion, by, name);
+    }
+    if (!kind) return undefined;
+    this.kinds.set(kind.resource, kind);
+    served.set(`${apiVersion} ${kind.resource.kind}`, kind).set(`${apiVersion}/${kind.resource.resource}`, kind);
+    return kind;
+  }
+}
