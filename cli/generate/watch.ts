@@ -8,8 +8,7 @@ import { generate, type Job } from "./run.ts";
 const SETTLE_MS = 40;
 
 function inputsOf(config: string, { bundle, diagnostics }: Compilation): string[] {
-  const imported =
-    bundle?.sourceMap.sources.map((source) => resolve(dirname(config), decodeURIComponent(source))) ?? [];
+  const imported = bundle?.inputs ?? [];
   return [config, ...imported, ...diagnostics.map(({ file }) => resolve(file))];
 }
 

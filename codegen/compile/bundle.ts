@@ -10,6 +10,8 @@ export interface Bundle {
   config: string;
   code: string;
   sourceMap: SourceMapPayload;
+  /** Every file that was read. The source map leaves out those that hold only data or re-exports. */
+  inputs: string[];
 }
 
 function toDiagnostic(config: string, { id, text, location, notes }: esbuild.Message): Diagnostic {
@@ -38,11 +40,12 @@ export async function bundleProject(config: string): Promise<Bundle | Diagnostic
   // require() spares Node a scan of this large CommonJS file for export names.
   const { build } = createRequire(import.meta.url)("esbuild") as typeof esbuild;
   try {
-    const { outputFiles } = await build({
+    const { outputFiles, metafile } = await build({
       entryPoints: [config],
       absWorkingDir: dirname(config),
       outfile: "ag.config.cjs",
       write: false,
+      metafile: true,
       bundle: true,
       platform: "node",
       format: "cjs",
@@ -56,7 +59,10 @@ export async function bundleProject(config: string): Promise<Bundle | Diagnostic
       logOverride: { "empty-import-meta": "error", "duplicate-object-key": "error", "import-is-undefined": "error" },
     });
     const output = (ending: string): string => outputFiles.find(({ path }) => path.endsWith(ending))?.text ?? "";
-    return { config, code: output(".cjs"), sourceMap: JSON.parse(output(".map")) as SourceMapPayload };
+    const inputs = Object.keys(metafile.inputs).map((input) =>
+      resolve(dirname(config), input.replace(/\?raw$| with \{.*$/, "")),
+    );
+    return { config, code: output(".cjs"), inputs, sourceMap: JSON.parse(output(".map")) as SourceMapPayload };
   } catch (error) {
     const { errors } = error as Partial<esbuild.BuildFailure>;
     if (!errors) throw error;

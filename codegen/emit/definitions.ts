@@ -1,5 +1,6 @@
 import type { Model } from "../compile/model.ts";
 import { stringifyJson } from "../json/index.ts";
+import type { CustomResourceDefinition } from "../kubernetes/definitions.ts";
 import type { Schema } from "../schema/types.ts";
 import type { Emitted } from "./emitter.ts";
 import { literal } from "./typescript.ts";
@@ -22,17 +23,25 @@ function withoutDescriptions(): (schema: Schema) => Schema {
   return strip;
 }
 
-/** The CRDs without descriptions, as modules that a program can bundle and load one at a time. */
-export default function emitDefinitions({ project, kinds }: Model): Emitted {
-  if (!project.options.definitions) return { files: [] };
+/** Gives a CRD as JSON without descriptions, which no verdict depends on. */
+export function crdCompactor(): (crd: CustomResourceDefinition) => string {
   const strip = withoutDescriptions();
-  const files = kinds.map(({ crd }) => {
+  return (crd) => {
     const versions = crd.spec.versions.map((version) => ({
       ...version,
       schema: { openAPIV3Schema: strip(version.schema?.openAPIV3Schema ?? {}) },
     }));
+    return stringifyJson({ ...crd, spec: { ...crd.spec, versions } });
+  };
+}
+
+/** The CRDs without descriptions, as modules that a program can bundle and load one at a time. */
+export default function emitDefinitions({ project, kinds }: Model): Emitted {
+  if (!project.options.definitions) return { files: [] };
+  const compact = crdCompactor();
+  const files = kinds.map(({ crd }) => {
     // A string parses several times faster than the same data as source.
-    const text = stringifyJson({ ...crd, spec: { ...crd.spec, versions } }).replace(/['\\]/g, "\\$&");
+    const text = compact(crd).replace(/['\\]/g, "\\$&");
     return {
       path: `generated/definitions/${crd.metadata.name}.ts`,
       content: `export const json: string = '${text}';\n`,
