@@ -8,6 +8,10 @@ export interface Entry {
 /** Every command, by the words that name it. A command's code loads only when it runs. */
 export const commands: Record<string, Entry> = {
   init: { summary: "Start a project from a small sample.", load: () => import("./commands/init.ts") },
+  "dry-run": {
+    summary: "Give the API server's verdict on manifests, offline.",
+    load: () => import("./commands/dry-run.ts"),
+  },
   generate: {
     summary: "Compile the project into CRDs, policies, charts and types.",
     load: () => import("./commands/generate.ts"),

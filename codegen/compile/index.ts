@@ -39,9 +39,9 @@ export async function compile(
 }
 
 /** A project's definitions, for commands that use them rather than build them. Throws its errors, rendered. */
-export async function loadProject(config: string, options?: { check?: boolean }): Promise<Model> {
-  const { model, diagnostics } = await compile(config, [], options);
-  if (model) return model;
+export async function loadProject(config: string, options?: { check?: boolean }): Promise<Model & { bundle: Bundle }> {
+  const { model, bundle, diagnostics } = await compile(config, [], options);
+  if (model && bundle) return { ...model, bundle };
   const { renderDiagnostic } = await import("./render.ts");
   const errors = diagnostics.filter(({ severity }) => severity === "error");
   throw new Error(`the project does not compile\n\n${errors.map((each) => renderDiagnostic(each)).join("\n\n")}`);

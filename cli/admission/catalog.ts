@@ -1,0 +1,54 @@
+import { createCluster } from "../../codegen/admission/index.ts";
+import type { Cluster, Resource } from "../../codegen/admission/types.ts";
+import { stringAt } from "../../codegen/json/access.ts";
+import type { JsonObject } from "../../codegen/json/value.ts";
+import { groupKindOf, groupOf, identityOf, Kinds } from "./identity.ts";
+import type { Api } from "./types.ts";
+
+/** A cluster in which an installed CRD is parsed only when something needs its kind. */
+export class Catalog {
+  readonly cluster: Cluster;
+  readonly #unloaded: Map<string, Api["crds"][number]>;
+  readonly #resources = new Map<string, Resource>();
+
+  constructor(api: Api) {
+    this.cluster = createCluster({ conversions: api.conversions });
+    this.#unloaded = new Map(api.crds.map((crd) => [`${crd.plural}.${crd.group}`, crd]));
+    for (const policy of api.policies) this.add(policy as JsonObject);
+  }
+
+  /** Takes the place of anything of the same kind and name, an installed definition included. */
+  add(object: JsonObject): void {
+    if (groupKindOf(object) === Kinds.crd) {
+      this.#unloaded.delete(identityOf(object).name);
+      this.#resources.clear();
+    }
+    this.cluster.add(object);
+  }
+
+  async load(group: string, kindOrPlural: string): Promise<void> {
+    for (const crd of this.#unloaded.values()) {
+      if (crd.group === group && (crd.kind === kindOrPlural || crd.plural === kindOrPlural))
+        this.add((await crd.load()) as JsonObject);
+    }
+  }
+
+  /** No promise for a kind that has been asked for before, since every document asks. */
+  resource(apiVersion: string, kind: string): Resource | Promise<Resource | undefined> {
+    return this.#resources.get(`${apiVersion} ${kind}`) ?? this.#resolve(apiVersion, kind);
+  }
+
+  async #resolve(apiVersion: string, kind: string): Promise<Resource | undefined> {
+    await this.load(groupOf(apiVersion), kind);
+    const resource = await this.cluster.resource(apiVersion, kind);
+    if (resource) this.#resources.set(`${apiVersion} ${kind}`, resource);
+    return resource;
+  }
+
+  /** The CRD of a kind, if it has been loaded. */
+  crd(group: string, kind: string): JsonObject | undefined {
+    return this.cluster
+      .list("apiextensions.k8s.io", "CustomResourceDefinition")
+      .findLast((crd) => stringAt(crd, "spec", "group") === group && stringAt(crd, "spec", "names", "kind") === kind);
+  }
+}
