@@ -67,7 +67,7 @@ export default defineCommand({
     if (groups && !flags.as) throw new Error("--as-group needs --as");
     const user: UserInfo | undefined = flags.as ? impersonate(flags.as, groups) : undefined;
     const reporters = {
-      text: () => textReporter(styleFor(process.stdout), flags.verbose),
+      text: () => textReporter(styleFor(process.stdout), flags.verbose === true),
       json: jsonReporter,
       junit: junitReporter,
       github: githubReporter,
@@ -81,7 +81,7 @@ export default defineCommand({
       namespace: flags.namespace,
       user,
       validate: VALIDATION[flags.validate],
-      ignoreUnknownKinds: flags["ignore-unknown-kinds"],
+      ignoreUnknownKinds: flags["ignore-unknown-kinds"] === true,
     };
     return dryRunPaths(paths, options, reporters[flags.output]());
   },
