@@ -25,8 +25,10 @@ const unlistedDomains = (owner: Cel): Cel => cel`${listed(owner, "destinationFQD
   !entry.trim().matches('^[A-Za-z0-9_.*-]+$') || !variables.domains.exists(domain,
     ${isUnder(cel`entry.trim().lowerAscii().find('^.*[^.]')`, cel`domain`)}))`;
 
+// In Kubernetes 1.31, containsCIDR() is false unless both ranges start at the same address.
 const unlistedRanges = (owner: Cel): Cel => cel`${listed(owner, "destinationCIDRs")}.filter(entry,
-  !isCIDR(entry) || !variables.ranges.exists(range, cidr(range).containsCIDR(cidr(entry))))`;
+  !isCIDR(entry) || !variables.ranges.exists(range, 
+    cidr(range).containsIP(cidr(entry).ip()) && cidr(range).prefixLength() <= cidr(entry).prefixLength()))`;
 
 export const egressProxyGuard = guard("egress-proxy-guard", {
   doc: "A proxy asks only for destinations and modes that the platform offers, and never routes GitHub around itself.",
@@ -38,7 +40,7 @@ export const egressProxyGuard = guard("egress-proxy-guard", {
   },
   checks: [
     forbid(
-      cel`object.spec.egressPolicyMode != 'FQDN' || !(${values.fqdnPolicyBackend} in ['', 'none'])
+      cel`object.?spec.?egressPolicyMode.orValue('') != 'FQDN' || !(${values.fqdnPolicyBackend} in ['', 'none'])
         || oldObject != null && oldObject.?spec.?egressPolicyMode.orValue('') == 'FQDN'`,
       "egressPolicyMode FQDN needs a backend, and the platform has set no fqdnPolicyBackend",
     ),

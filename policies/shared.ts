@@ -47,7 +47,7 @@ export const flatten = (lists: Cel): Cel =>
   cel`${lists}.map(items, items.join('\n')).join('\n').split('\n').filter(item, item != '')`;
 
 /** A match condition. It keeps a guard away from writes that only touch finalizers, labels and the like. */
-export const specChanges = cel`has(object.spec) && (oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec)`;
+export const specChanges = cel`oldObject == null || object.?spec != oldObject.?spec`;
 
 /** A refusal. With `names`, a list of text, the message ends in them. */
 export function forbid(allowed: Cel, message: Late<string>, names?: Cel): Check {

@@ -3,7 +3,8 @@ import type { Expression, Member, Operator } from "./portable/render.ts";
 import { isMap, type Value } from "./portable/values.ts";
 
 const call = (name: string, ...operands: string[]): string => `(${[name, ...operands].join(" ")})`;
-const boolean = (operand: string): string => (operand.startsWith("(not ") ? operand : call("not", call("empty", operand)));
+const boolean = (operand: string): string =>
+  operand.startsWith("(not ") ? operand : call("not", call("empty", operand));
 
 /** A JSON string is a Go string too. */
 export const goString = (text: string): string => JSON.stringify(text);

@@ -399,6 +399,7 @@ spec:
           type: date
       selectableFields:
         - jsonPath: .spec.gatewayRef.name
+        - jsonPath: .spec.templateRef.name
       subresources:
         status: {}
       schema:

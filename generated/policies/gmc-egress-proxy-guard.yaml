@@ -21,7 +21,7 @@ spec:
           - egressproxies
   matchConditions:
     - name: spec-changes
-      expression: has(object.spec) && (oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec)
+      expression: oldObject == null || object.?spec != oldObject.?spec
   variables:
     - name: domains
       expression: "[].map(allowed, allowed.lowerAscii().find('[a-z0-9_-]+([.][a-z0-9_-]+)*'))"
@@ -32,15 +32,15 @@ spec:
     - name: names
       expression: object.?spec.?destinationFQDNs.orValue([]).filter(entry, !entry.trim().matches('^[A-Za-z0-9_.*-]+$') || !variables.domains.exists(domain, ('.' + entry.trim().lowerAscii().find('^.*[^.]')).endsWith('.' + domain))).filter(offender, !(offender in variables.namesBefore))
     - name: cidrsBefore
-      expression: "oldObject == null ? [] : oldObject.?spec.?destinationCIDRs.orValue([]).filter(entry, !isCIDR(entry) || !variables.ranges.exists(range, cidr(range).containsCIDR(cidr(entry))))"
+      expression: "oldObject == null ? [] : oldObject.?spec.?destinationCIDRs.orValue([]).filter(entry, !isCIDR(entry) || !variables.ranges.exists(range, cidr(range).containsIP(cidr(entry).ip()) && cidr(range).prefixLength() <= cidr(entry).prefixLength()))"
     - name: cidrs
-      expression: object.?spec.?destinationCIDRs.orValue([]).filter(entry, !isCIDR(entry) || !variables.ranges.exists(range, cidr(range).containsCIDR(cidr(entry)))).filter(offender, !(offender in variables.cidrsBefore))
+      expression: object.?spec.?destinationCIDRs.orValue([]).filter(entry, !isCIDR(entry) || !variables.ranges.exists(range, cidr(range).containsIP(cidr(entry).ip()) && cidr(range).prefixLength() <= cidr(entry).prefixLength())).filter(offender, !(offender in variables.cidrsBefore))
     - name: bypassesBefore
       expression: "oldObject == null ? [] : oldObject.?spec.?noProxyCIDRs.orValue([]).join(',').findAll('[^,[:space:]]+').filter(entry, entry == '*' || !isIP(entry) && !isCIDR(entry) && [entry.lowerAscii().find('[a-z0-9_-]+([.][a-z0-9_-]+)*')].exists(domain, ['github.com', 'api.github.com', 'codeload.github.com', 'objects.githubusercontent.com', 'raw.githubusercontent.com', 'pkg-containers.githubusercontent.com', 'ghcr.io'].exists(host, ('.' + host).endsWith('.' + domain))))"
     - name: bypasses
       expression: object.?spec.?noProxyCIDRs.orValue([]).join(',').findAll('[^,[:space:]]+').filter(entry, entry == '*' || !isIP(entry) && !isCIDR(entry) && [entry.lowerAscii().find('[a-z0-9_-]+([.][a-z0-9_-]+)*')].exists(domain, ['github.com', 'api.github.com', 'codeload.github.com', 'objects.githubusercontent.com', 'raw.githubusercontent.com', 'pkg-containers.githubusercontent.com', 'ghcr.io'].exists(host, ('.' + host).endsWith('.' + domain)))).filter(offender, !(offender in variables.bypassesBefore))
   validations:
-    - expression: object.spec.egressPolicyMode != 'FQDN' || !('' in ['', 'none']) || oldObject != null && oldObject.?spec.?egressPolicyMode.orValue('') == 'FQDN'
+    - expression: object.?spec.?egressPolicyMode.orValue('') != 'FQDN' || !('' in ['', 'none']) || oldObject != null && oldObject.?spec.?egressPolicyMode.orValue('') == 'FQDN'
       message: egressPolicyMode FQDN needs a backend, and the platform has set no fqdnPolicyBackend
       reason: Forbidden
     - expression: size(variables.names) == 0

@@ -31,7 +31,7 @@ spec:
           - egressproxies
   matchConditions:
     - name: spec-changes
-      expression: has(object.spec) && (oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec)
+      expression: oldObject == null || object.?spec != oldObject.?spec
   variables:
     - name: classesBefore
       expression: "oldObject == null ? [] : ([oldObject.?spec.?scheduling.?priorityClassName.orValue('')] .filter(name, name != '' && !(name in [])))"

@@ -40,7 +40,7 @@ spec:
           - runnertemplates
   matchConditions:
     - name: spec-changes
-      expression: has(object.spec) && (oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec)
+      expression: oldObject == null || object.?spec != oldObject.?spec
   variables:
     - name: classesBefore
       expression: "oldObject == null ? [] : ((dyn(oldObject).?spec.?priorityTiers.orValue([]).map(tier, tier.priorityClassName) + [dyn(oldObject).?spec.?podTemplate.?spec.?priorityClassName.orValue('')].filter(name, name != '')) .filter(name, !(name in [])))"

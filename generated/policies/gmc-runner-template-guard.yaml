@@ -31,7 +31,7 @@ spec:
           - clusterrunnertemplates
   matchConditions:
     - name: spec-changes
-      expression: has(object.spec) && (oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec)
+      expression: oldObject == null || object.?spec != oldObject.?spec
   variables:
     - name: proxyEnvBefore
       expression: "oldObject == null ? [] : (oldObject.?spec.?podTemplate.?spec.?containers.orValue([]).map(c, c.?env.orValue([]) .filter(variable, variable.name.upperAscii() in ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'PROXY_CA_CERT_PATH']).map(variable, variable.name + ' in ' + c.name)) + oldObject.?spec.?podTemplate.?spec.?initContainers.orValue([]).map(c, c.?env.orValue([]) .filter(variable, variable.name.upperAscii() in ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'PROXY_CA_CERT_PATH']).map(variable, variable.name + ' in ' + c.name))).map(items, items.join('\\n')).join('\\n').split('\\n').filter(item, item != '')"

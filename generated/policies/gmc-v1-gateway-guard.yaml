@@ -20,7 +20,7 @@ spec:
           - actionsgateways
   matchConditions:
     - name: spec-changes
-      expression: has(object.spec) && (oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec)
+      expression: oldObject == null || object.?spec != oldObject.?spec
   variables:
     - name: profile
       expression: object.?spec.?securityProfile.orValue('baseline')

@@ -69,7 +69,8 @@ const alpha = version("v2alpha1", {
 });
 
 const beta = alpha
-  .derive("v2beta1")
+  // The API server refuses a CRD whose versions have the same selectable fields but different schemas.
+  .derive("v2beta1", { selectableFields: [".spec.gatewayRef.name", ".spec.templateRef.name"] })
   .edit("spec", (fields) => fields.withoutRule(oneLabelPerScaleSet))
   .moveToAnnotation("spec.acquisitionProtocol", Annotations.acquisitionProtocol)
   .moveToAnnotation("spec.maxListeners", Annotations.maxListeners)

@@ -96,7 +96,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}) {
 
   /** Call after installing CRDs: the garbage collector is slow to notice kinds that come later. */
   function startControllerManager(controllers: string[] = ["*"]) {
-    return start(tool("kube-controller-manager"), [
+    return start(tool(version === "1.31" ? "kube-controller-manager-1.31" : "kube-controller-manager"), [
       `--kubeconfig=${kubeconfig}`,
       `--controllers=${controllers.join(",")}`,
       "--secure-port=0",

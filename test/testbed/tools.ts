@@ -16,6 +16,11 @@ const TOOLS = {
   kubelet: KUBERNETES,
   kubectl: KUBERNETES,
   "kube-apiserver-1.31": { folder: "kubernetes-1.31.4", packages: ["kubernetes-server=1.31.4"], bin: "kube-apiserver" },
+  "kube-controller-manager-1.31": {
+    folder: "kubernetes-1.31.4",
+    packages: ["kubernetes-server=1.31.4"],
+    bin: "kube-controller-manager",
+  },
   helm: { folder: "helm-3.19.0", packages: ["kubernetes-helm=3.19.0"] },
   kustomize: { folder: "kustomize-5.8.1", packages: ["kustomize=5.8.1"] },
   cosign: { folder: "cosign-3.0.4", packages: ["cosign=3.0.4"] },

@@ -328,6 +328,7 @@ spec:
           type: date
       selectableFields:
         - jsonPath: .spec.gatewayRef.name
+        - jsonPath: .spec.templateRef.name
       subresources:
         status: {}
       schema:

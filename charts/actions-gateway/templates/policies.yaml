@@ -161,7 +161,7 @@ spec:
           - runnertemplates
   matchConditions:
     - name: spec-changes
-      expression: has(object.spec) && (oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec)
+      expression: oldObject == null || object.?spec != oldObject.?spec
   variables:
     - name: classesBefore
       expression: {{ include "actions-gateway.json" (print "oldObject == null ? [] : ((dyn(oldObject).?spec.?priorityTiers.orValue([]).map(tier, tier.priorityClassName) + [dyn(oldObject).?spec.?podTemplate.?spec.?priorityClassName.orValue('')].filter(name, name != '')) .filter(name, !(name in " (toJson (default (list) .Values.allowedPriorityClasses)) ")))") }}
@@ -220,7 +220,7 @@ spec:
           - egressproxies
   matchConditions:
     - name: spec-changes
-      expression: has(object.spec) && (oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec)
+      expression: oldObject == null || object.?spec != oldObject.?spec
   variables:
     - name: classesBefore
       expression: {{ include "actions-gateway.json" (print "oldObject == null ? [] : ([oldObject.?spec.?scheduling.?priorityClassName.orValue('')] .filter(name, name != '' && !(name in " (toJson (default (list) .Values.allowedInfraPriorityClasses)) ")))") }}
@@ -279,7 +279,7 @@ spec:
           - clusterrunnertemplates
   matchConditions:
     - name: spec-changes
-      expression: has(object.spec) && (oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec)
+      expression: oldObject == null || object.?spec != oldObject.?spec
   variables:
     - name: proxyEnvBefore
       expression: "oldObject == null ? [] : (oldObject.?spec.?podTemplate.?spec.?containers.orValue([]).map(c, c.?env.orValue([]) .filter(variable, variable.name.upperAscii() in ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'PROXY_CA_CERT_PATH']).map(variable, variable.name + ' in ' + c.name)) + oldObject.?spec.?podTemplate.?spec.?initContainers.orValue([]).map(c, c.?env.orValue([]) .filter(variable, variable.name.upperAscii() in ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'PROXY_CA_CERT_PATH']).map(variable, variable.name + ' in ' + c.name))).map(items, items.join('\\n')).join('\\n').split('\\n').filter(item, item != '')"
@@ -336,7 +336,7 @@ spec:
           - egressproxies
   matchConditions:
     - name: spec-changes
-      expression: has(object.spec) && (oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec)
+      expression: oldObject == null || object.?spec != oldObject.?spec
   variables:
     - name: domains
       expression: {{ include "actions-gateway.json" (print (toJson (default (list) .Values.allowedEgressFQDNs)) ".map(allowed, allowed.lowerAscii().find('[a-z0-9_-]+([.][a-z0-9_-]+)*'))") }}
@@ -347,15 +347,15 @@ spec:
     - name: names
       expression: object.?spec.?destinationFQDNs.orValue([]).filter(entry, !entry.trim().matches('^[A-Za-z0-9_.*-]+$') || !variables.domains.exists(domain, ('.' + entry.trim().lowerAscii().find('^.*[^.]')).endsWith('.' + domain))).filter(offender, !(offender in variables.namesBefore))
     - name: cidrsBefore
-      expression: "oldObject == null ? [] : oldObject.?spec.?destinationCIDRs.orValue([]).filter(entry, !isCIDR(entry) || !variables.ranges.exists(range, cidr(range).containsCIDR(cidr(entry))))"
+      expression: "oldObject == null ? [] : oldObject.?spec.?destinationCIDRs.orValue([]).filter(entry, !isCIDR(entry) || !variables.ranges.exists(range, cidr(range).containsIP(cidr(entry).ip()) && cidr(range).prefixLength() <= cidr(entry).prefixLength()))"
     - name: cidrs
-      expression: object.?spec.?destinationCIDRs.orValue([]).filter(entry, !isCIDR(entry) || !variables.ranges.exists(range, cidr(range).containsCIDR(cidr(entry)))).filter(offender, !(offender in variables.cidrsBefore))
+      expression: object.?spec.?destinationCIDRs.orValue([]).filter(entry, !isCIDR(entry) || !variables.ranges.exists(range, cidr(range).containsIP(cidr(entry).ip()) && cidr(range).prefixLength() <= cidr(entry).prefixLength())).filter(offender, !(offender in variables.cidrsBefore))
     - name: bypassesBefore
       expression: "oldObject == null ? [] : oldObject.?spec.?noProxyCIDRs.orValue([]).join(',').findAll('[^,[:space:]]+').filter(entry, entry == '*' || !isIP(entry) && !isCIDR(entry) && [entry.lowerAscii().find('[a-z0-9_-]+([.][a-z0-9_-]+)*')].exists(domain, ['github.com', 'api.github.com', 'codeload.github.com', 'objects.githubusercontent.com', 'raw.githubusercontent.com', 'pkg-containers.githubusercontent.com', 'ghcr.io'].exists(host, ('.' + host).endsWith('.' + domain))))"
     - name: bypasses
       expression: object.?spec.?noProxyCIDRs.orValue([]).join(',').findAll('[^,[:space:]]+').filter(entry, entry == '*' || !isIP(entry) && !isCIDR(entry) && [entry.lowerAscii().find('[a-z0-9_-]+([.][a-z0-9_-]+)*')].exists(domain, ['github.com', 'api.github.com', 'codeload.github.com', 'objects.githubusercontent.com', 'raw.githubusercontent.com', 'pkg-containers.githubusercontent.com', 'ghcr.io'].exists(host, ('.' + host).endsWith('.' + domain)))).filter(offender, !(offender in variables.bypassesBefore))
   validations:
-    - expression: {{ include "actions-gateway.json" (print "object.spec.egressPolicyMode != 'FQDN' || !(" (toJson (default "" .Values.fqdnPolicyBackend)) " in ['', 'none']) || oldObject != null && oldObject.?spec.?egressPolicyMode.orValue('') == 'FQDN'") }}
+    - expression: {{ include "actions-gateway.json" (print "object.?spec.?egressPolicyMode.orValue('') != 'FQDN' || !(" (toJson (default "" .Values.fqdnPolicyBackend)) " in ['', 'none']) || oldObject != null && oldObject.?spec.?egressPolicyMode.orValue('') == 'FQDN'") }}
       message: egressPolicyMode FQDN needs a backend, and the platform has set no fqdnPolicyBackend
       reason: Forbidden
     - expression: size(variables.names) == 0
@@ -458,7 +458,7 @@ spec:
           - actionsgateways
   matchConditions:
     - name: spec-changes
-      expression: has(object.spec) && (oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec)
+      expression: oldObject == null || object.?spec != oldObject.?spec
   variables:
     - name: profile
       expression: object.?spec.?securityProfile.orValue('baseline')
