@@ -1,0 +1,8 @@
+export const LIST_COST = 10;
+export const MAP_COST = 30;
+export const AUTHORIZATION_COST = 350_000;
+/** Of each requirement in a field or label selector, of which there may be one for every two characters. */
+export const REQUIREMENT_COST = 50;
+
+export const PER_CHARACTER = 0.1;
+export const PER_PATTERN_CHARACTER = 0.25;

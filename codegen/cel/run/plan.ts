@@ -1,0 +1,145 @@
+import type { Node, NodeOf } from "../check/node.ts";
+import { MAP_COST, LIST_COST } from "../cost/units.ts";
+import { TYPE_NAMES } from "../library/index.ts";
+import { optionalValue, type Type } from "../types.ts";
+import { isAccess, planAccess } from "./access.ts";
+import { planCall } from "./calls.ts";
+import { BuiltMap } from "./collections.ts";
+import { ConstantError, constant, type Frame, OVER_LIMIT, type Planned, type Planner, type Step } from "./frame.ts";
+import { planBind, planFold } from "./loops.ts";
+import { Abort, CelError, literalValue, NONE, Optional, show, TypeValue, type Value } from "./values.ts";
+import { read } from "./views.ts";
+
+/** The most that one evaluation may cost on the API server. */
+export const PER_CALL_LIMIT = 1_000_000;
+
+/** Plain JSON by variable name. An optional `oldSelf` is absent when undefined. */
+export type Bindings = Readonly<Record<string, Value | undefined>>;
+
+export interface Outcome {
+  /** A `CelError` when evaluation failed or passed its cost limit. */
+  value: Value;
+  cost: number;
+}
+
+export type Program = (bindings: Bindings, costLimit?: number) => Outcome;
+
+const newFrame = (size: number, limit: number): Frame => ({ slots: new Array<Value>(size), limit, cost: 0, value: null });
+
+/** A list or map of constants is built once. */
+function folded(step: Step, parts: Planned[]): Planned {
+  return parts.every((part) => part.constant !== undefined) ? constant(step(newFrame(0, Infinity))) : { step };
+}
+
+function planList(node: NodeOf<"list">, planner: Planner): Planned {
+  const items = node.items.map(({ value, optional }) => ({ ...planner.plan(value), optional }));
+  const build: Step = (frame) => {
+    frame.cost += LIST_COST;
+    const list: Value[] = [];
+    for (const { step, optional } of items) {
+      const value = step(frame);
+      if (value instanceof CelError) return value;
+      if (!optional) list.push(value);
+      else if (!(value instanceof Optional)) {
+        return new CelError(`cannot initialize optional list element from non-optional value ${show(value)}`);
+      } else if (value.value !== undefined) list.push(value.value);
+    }
+    return list;
+  };
+  return folded(build, items);
+}
+
+function planMap(node: NodeOf<"map">, planner: Planner): Planned {
+  const entries = node.entries.map((entry) => ({ ...entry, key: planner.plan(entry.key), value: planner.plan(entry.value) }));
+  const build: Step = (frame) => {
+    frame.cost += MAP_COST;
+    const map = new BuiltMap();
+    for (const entry of entries) {
+      const key = entry.key.step(frame);
+      const value = key instanceof CelError ? key : entry.value.step(frame);
+      if (value instanceof CelError) return value;
+      if (!entry.optional) map.set(key, value);
+      else if (value instanceof Optional) map.set(key, value.value);
+      else return new CelError(`cannot initialize optional entry '${show(key)}' from non-optional value ${show(value)}`);
+    }
+    return map;
+  };
+  return folded(build, entries.flatMap(({ key, value }) => [key, value]));
+}
+
+class ScopedPlanner implements Planner {
+  slotCount = 0;
+  /** The declared variables in use, each with its slot. */
+  readonly inputs = new Map<string, number>();
+  private readonly locals: { name: string; slot: number; fill?: Step }[] = [];
+
+  variable(name: string): { slot: number; fill?: Step } {
+    const local = this.locals.findLast((each) => each.name === name);
+    if (local) return local;
+    const slot = this.inputs.get(name) ?? this.slotCount++;
+    this.inputs.set(name, slot);
+    return { slot };
+  }
+
+  within<T>(names: readonly string[], body: (slots: number[]) => T, fill?: Step): T {
+    const added = names.map((name) => ({ name, slot: this.slotCount++, fill }));
+    this.locals.push(...added);
+    const result = body(added.map(({ slot }) => slot));
+    this.locals.length -= added.length;
+    return result;
+  }
+
+  plan(node: Node): Planned {
+    if (isAccess(node)) return { step: planAccess(node, this) };
+    switch (node.kind) {
+      case "literal":
+        return constant(literalValue(node.literal));
+      case "call":
+        return planCall(node, this);
+      case "list":
+        return planList(node, this);
+      case "map":
+        return planMap(node, this);
+      case "fold":
+        return { step: planFold(node, this) };
+      case "bind":
+        return { step: planBind(node, this) };
+      default: {
+        const name = node.kind === "select" ? node.field : node.name;
+        if (TYPE_NAMES.get(name)?.name !== name) throw new ConstantError(node, `reference to undefined type: ${name}`);
+        return constant(new TypeValue(name));
+      }
+    }
+  }
+}
+
+function reader(type: Type | undefined): (data: Value | undefined) => Value {
+  const inner = type && optionalValue(type);
+  if (inner) {
+    const readInner = reader(inner);
+    return (data) => (data === undefined ? NONE : new Optional(readInner(data)));
+  }
+  const shape = type?.shape;
+  return shape ? (data) => read(data ?? null, shape) : (data) => data ?? null;
+}
+
+/** Turns a checked expression into closures. Throws a `ConstantError` where the server cannot instantiate it. */
+export function plan(root: Node, variables: ReadonlyMap<string, Type>): Program {
+  const planner = new ScopedPlanner();
+  const { step } = planner.plan(root);
+  const { slotCount } = planner;
+  const inputs = Array.from(planner.inputs, ([name, slot]) => ({ name, slot, convert: reader(variables.get(name)) }));
+  return (bindings, costLimit = PER_CALL_LIMIT) => {
+    const frame = newFrame(slotCount, costLimit);
+    for (const { name, slot, convert } of inputs) frame.slots[slot] = convert(bindings[name]);
+    try {
+      frame.value = step(frame);
+    } catch (error) {
+      // A string too long to build would have been over any cost limit.
+      if (!(error instanceof Abort || error instanceof RangeError)) throw error;
+      frame.value = new CelError(error instanceof Abort ? error.message : OVER_LIMIT);
+    }
+    if (frame.cost > costLimit) frame.value = new CelError(OVER_LIMIT);
+    return frame;
+  };
+}
