@@ -49,7 +49,17 @@ export function compile(source: string, environment: Environment): Compiled | Re
   if (issues.length > 0) return refuse(source, issues);
   try {
     const run = plan(checked, environment.variables);
-    return { ok: true, source, ast, type: checked.type, usesOldSelf: uses.has("oldSelf"), uses, environment, checked, run };
+    return {
+      ok: true,
+      source,
+      ast,
+      type: checked.type,
+      usesOldSelf: uses.has("oldSelf"),
+      uses,
+      environment,
+      checked,
+      run,
+    };
   } catch (error) {
     if (!(error instanceof ConstantError)) throw error;
     return { ok: false, stage: "instantiation", issues: [error.issue], message: error.message };

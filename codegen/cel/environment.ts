@@ -1,7 +1,19 @@
 import type { Schema } from "../schema/types.ts";
 import { AUTHORIZER, RESOURCE_CHECK } from "./library/authorizer.ts";
 import { schemaType } from "./shape.ts";
-import { BOOL, DYN, INT, listOf, makeType, mapOf, objectType, optionalOf, STRING, TIMESTAMP, type Type } from "./types.ts";
+import {
+  BOOL,
+  DYN,
+  INT,
+  listOf,
+  makeType,
+  mapOf,
+  objectType,
+  optionalOf,
+  STRING,
+  TIMESTAMP,
+  type Type,
+} from "./types.ts";
 
 export interface Environment {
   /** The server, such as "1.31", that is to take this as a new expression. Left out: a stored one, which gets all. */

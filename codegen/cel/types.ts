@@ -36,7 +36,13 @@ export interface Type {
   readonly shape?: Shape;
 }
 
-export function makeType(kind: Kind, name: string, parameters: readonly Type[] = [], fields?: Fields, shape?: Shape): Type {
+export function makeType(
+  kind: Kind,
+  name: string,
+  parameters: readonly Type[] = [],
+  fields?: Fields,
+  shape?: Shape,
+): Type {
   return { kind, name, parameters, size: parameters.reduce((sum, each) => sum + each.size, 1), fields, shape };
 }
 

@@ -30,11 +30,20 @@ const ELSEWHERE = new Map(
 export function unknownFunction({ name, member, args }: NodeOf<"call">, qualified: string | undefined): Advice {
   const known = qualified !== undefined && FUNCTIONS.has(qualified) ? qualified : name;
   const since = (member ? macroSince(name, args.length - 1) : undefined) ?? FUNCTIONS.get(known)?.[0]?.since;
-  if (since) return needsVersion(`${known}()${name === "all" || name.startsWith("exists") ? " in this form" : ""}`, since);
+  if (since)
+    return needsVersion(`${known}()${name === "all" || name.startsWith("exists") ? " in this form" : ""}`, since);
   if (macroNames().includes(name)) return { fix: `call it as in list.${name}(item, ...)` };
   if (ELSEWHERE.has(name)) return { fix: `did you mean "${ELSEWHERE.get(name)}"?` };
   const names = [...FUNCTIONS.keys(), ...macroNames(), "has"].filter((each) => /^[a-z][\w.]*$/i.test(each));
-  return { fix: (qualified && didYouMean(qualified, names.filter((each) => each.includes(".")))) ?? didYouMean(name, names) };
+  return {
+    fix:
+      (qualified &&
+        didYouMean(
+          qualified,
+          names.filter((each) => each.includes(".")),
+        )) ??
+      didYouMean(name, names),
+  };
 }
 
 export function unknownField(owner: Type, field: string): Advice {

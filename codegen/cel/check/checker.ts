@@ -83,7 +83,9 @@ class Checker {
       case "literal":
         return LITERAL_TYPES[node.literal.type];
       case "ident":
-        return this.resolveName(node, unrooted(node.name)) ?? this.undeclared(node, node.name, this.nameAdvice(node.name));
+        return (
+          this.resolveName(node, unrooted(node.name)) ?? this.undeclared(node, node.name, this.nameAdvice(node.name))
+        );
       case "select": {
         const name = dottedName(node);
         return (name === undefined ? undefined : this.resolveName(node, name)) ?? this.select(node);

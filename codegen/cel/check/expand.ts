@@ -21,7 +21,8 @@ const MACROS = new Map<string, Record<number, number>>([
   ["sortBy", { 2: 35 }],
 ]);
 
-export const macroSince = (name: string, argumentCount: number): number | undefined => MACROS.get(name)?.[argumentCount];
+export const macroSince = (name: string, argumentCount: number): number | undefined =>
+  MACROS.get(name)?.[argumentCount];
 export const macroNames = (): string[] => [...MACROS.keys()];
 
 /** `optMap` repeats its target, so a chain of them doubles at each link. */
@@ -59,14 +60,22 @@ function fold(place: Place, macro: string, range: Node, variables: string[], res
     case "exists_one":
     case "existsOne": {
       const count = onlyIf(call(place, "_+_", [soFar(), literal(ONE)]));
-      return loop(literal({ type: "int", value: 0n }), count, literal(TRUE), call(place, "_==_", [soFar(), literal(ONE)]));
+      return loop(
+        literal({ type: "int", value: 0n }),
+        count,
+        literal(TRUE),
+        call(place, "_==_", [soFar(), literal(ONE)]),
+      );
     }
     case "filter":
       return loop(list(), onlyIf(call(place, "_+_", [soFar(), list(variable)])));
     case "transformMap":
     case "transformMapEntry": {
       const entry = macro === "transformMap" ? [variable, last] : [last];
-      return loop(make(place, { kind: "map", entries: [] }), filtered(call(place, "cel.@mapInsert", [soFar(), ...entry])));
+      return loop(
+        make(place, { kind: "map", entries: [] }),
+        filtered(call(place, "cel.@mapInsert", [soFar(), ...entry])),
+      );
     }
     default:
       return loop(list(), filtered(call(place, "_+_", [soFar(), list(last)])));
@@ -106,7 +115,10 @@ class Expander {
       case "unary":
         return call(expr, `${expr.operator}_`, [expand(expr.operand)]);
       case "binary":
-        return call(expr, expr.operator === "in" ? "@in" : `_${expr.operator}_`, [expand(expr.left), expand(expr.right)]);
+        return call(expr, expr.operator === "in" ? "@in" : `_${expr.operator}_`, [
+          expand(expr.left),
+          expand(expr.right),
+        ]);
       case "conditional":
         return call(expr, "_?_:_", [expr.condition, expr.ifTrue, expr.ifFalse].map(expand));
       case "list":
@@ -166,7 +178,9 @@ class Expander {
 
 function notANameMessage(macro: string): string {
   if (macro.startsWith("opt")) return `${macro}() variable name must be a simple identifier`;
-  return ["map", "filter", "sortBy"].includes(macro) ? "argument is not an identifier" : "argument must be a simple name";
+  return ["map", "filter", "sortBy"].includes(macro)
+    ? "argument is not an identifier"
+    : "argument must be a simple name";
 }
 
 /** Expands the macros that this minor version has. The rest stay calls, to functions that do not exist. */

@@ -25,8 +25,10 @@ function checkLiteralArgument({ name, member, args }: NodeOf<"call">, report: Re
   const value = literalValue(argument.literal);
   let fix: string | undefined;
   if (name === "matches" && typeof value === "string") fix = patternError(value);
-  if (name === "duration" && toDuration(value) instanceof CelError) fix = "use the units h, m, s, ms, us and ns, as in '1h30m'";
-  if (name === "timestamp" && toTimestamp(value) instanceof CelError) fix = "use RFC 3339, as in '2030-01-31T12:00:00Z'";
+  if (name === "duration" && toDuration(value) instanceof CelError)
+    fix = "use the units h, m, s, ms, us and ns, as in '1h30m'";
+  if (name === "timestamp" && toTimestamp(value) instanceof CelError)
+    fix = "use RFC 3339, as in '2030-01-31T12:00:00Z'";
   if (fix) report(argument, `invalid ${name} argument`, fix);
 }
 
@@ -63,7 +65,11 @@ export function checkLiterals(root: Node, issues: Issue[]): void {
     if (node.kind === "call") (isFormat ? checkFormat : checkLiteralArgument)(node, report);
     if (node.kind === "list" && !mayMix) checkSameTypes(node.items, report, false);
     if (node.kind === "map" && !mayMix) {
-      checkSameTypes(node.entries.map(({ key }) => ({ value: key })), report, true);
+      checkSameTypes(
+        node.entries.map(({ key }) => ({ value: key })),
+        report,
+        true,
+      );
       checkSameTypes(node.entries, report, true);
     }
   }

@@ -19,7 +19,9 @@ export function maxSize(shape: Shape, minor: number): { max: number; missing?: U
   const { schema } = shape;
   const bound = (keyword: Unbounded["keyword"], otherwise: () => number, factor = 1) => {
     const declared = schema[keyword];
-    return declared == null ? { max: Math.floor(otherwise()), missing: keyword } : { max: Math.max(0, Number(declared)) * factor };
+    return declared == null
+      ? { max: Math.floor(otherwise()), missing: keyword }
+      : { max: Math.max(0, Number(declared)) * factor };
   };
   switch (shape.form) {
     case "list":

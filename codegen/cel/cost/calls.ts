@@ -51,7 +51,11 @@ function ownEquality([left, right]: Node[], { minor, derivedSize }: Operands): C
   return /^(net\.|kubernetes\.(Quantity|Semver|authorization\.))/.test(name) ? { cost: 1n } : undefined;
 }
 
-function kubernetesCall({ name, args }: NodeOf<"call">, takesText: boolean, operands: Operands): CallEstimate | undefined {
+function kubernetesCall(
+  { name, args }: NodeOf<"call">,
+  takesText: boolean,
+  operands: Operands,
+): CallEstimate | undefined {
   const { size, itemSize } = operands;
   const itemKind = args[0]?.type.parameters[0]?.kind;
   switch (name) {
@@ -67,7 +71,9 @@ function kubernetesCall({ name, args }: NodeOf<"call">, takesText: boolean, oper
     case "indexOf":
     case "lastIndexOf":
       if (!itemKind) return { cost: scan(size(0)) };
-      return { cost: product(size(0).max, sum(1n, itemKind === "string" || itemKind === "bytes" ? scan(itemSize()) : 0n)) };
+      return {
+        cost: product(size(0).max, sum(1n, itemKind === "string" || itemKind === "bytes" ? scan(itemSize()) : 0n)),
+      };
     case "url":
       return { cost: scan(size(0)), size: operands.minor < PRICED_EQUALITY_SINCE ? undefined : size(0) };
     case "lowerAscii":
@@ -147,10 +153,17 @@ function listCall({ name, args }: NodeOf<"call">, overload: Overload, { size }: 
   }
 }
 
-function coreCall({ name, member }: NodeOf<"call">, last: string | undefined, { size }: Operands): CallEstimate | undefined {
+function coreCall(
+  { name, member }: NodeOf<"call">,
+  last: string | undefined,
+  { size }: Operands,
+): CallEstimate | undefined {
   const isText = last === "string" || last === "bytes";
   const comparison = (): CallEstimate => ({ cost: scaled(smaller(size(0).max, size(1).max), PER_CHARACTER) });
-  const scanInto = (min: bigint, max: bigint): CallEstimate => ({ cost: scan(size(0)), size: { min, max: wrapped(max) } });
+  const scanInto = (min: bigint, max: bigint): CallEstimate => ({
+    cost: scan(size(0)),
+    size: { min, max: wrapped(max) },
+  });
   switch (name) {
     case "format":
       return { cost: scan(size(0)) };

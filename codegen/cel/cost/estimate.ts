@@ -77,7 +77,9 @@ export function estimateCost({ checked, environment }: Compiled): CostEstimate {
       return (blamed ??= blame()).flatMap((cause) => causes.get(cause) ?? []);
     },
     get unknownSizes() {
-      return (blamed ??= blame()).flatMap((cause) => (typeof cause === "string" ? [] : { start: cause.start, end: cause.end }));
+      return (blamed ??= blame()).flatMap((cause) =>
+        typeof cause === "string" ? [] : { start: cause.start, end: cause.end },
+      );
     },
   };
 }

@@ -164,7 +164,8 @@ export class Estimator {
       this.remember(node, either(this.size(second), this.size(third)), contents);
       return sum(costs[0]!, larger(costs[1]!, costs[2]!));
     }
-    if (name === "dyn" && first && this.tracksContents) this.remember(node, this.knownSize(first), this.contents.get(first));
+    if (name === "dyn" && first && this.tracksContents)
+      this.remember(node, this.knownSize(first), this.contents.get(first));
     const operands = this.operands(args);
     let most = 0n;
     let size: Size | undefined;
@@ -198,8 +199,12 @@ export class Estimator {
       return [Object.defineProperty({ name: first, path }, "path", { get: fresh })];
     }
     const local = (name: string, step: string, size?: Size): Local => ({ name, path: extend(path, step), size });
-    if (second === undefined) return [isList ? local(first, "@items", contents?.value) : local(first, "@keys", contents?.key)];
-    return [local(first, isList ? "@indices" : "@keys", contents?.key), local(second, isList ? "@items" : "@values", contents?.value)];
+    if (second === undefined)
+      return [isList ? local(first, "@items", contents?.value) : local(first, "@keys", contents?.key)];
+    return [
+      local(first, isList ? "@indices" : "@keys", contents?.key),
+      local(second, isList ? "@items" : "@values", contents?.value),
+    ];
   }
 
   private named(name: string, value: Node): Local[] {

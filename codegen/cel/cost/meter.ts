@@ -30,7 +30,8 @@ export function comparisonCost(a: Value, b: Value): number {
 }
 
 function traversal(value: Value): number {
-  if (typeof value === "string" || value instanceof Uint8Array) return Math.floor(Buffer.byteLength(value) * PER_CHARACTER);
+  if (typeof value === "string" || value instanceof Uint8Array)
+    return Math.floor(Buffer.byteLength(value) * PER_CHARACTER);
   if (isList(value)) return itemsOf(value).reduce<number>((sum, item) => sum + traversal(item), 0);
   if (!isMap(value)) return 1;
   return keysOf(value).reduce<number>((sum, key) => sum + traversal(key) + traversal(findIn(value, key) ?? null), 0);

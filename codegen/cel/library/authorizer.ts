@@ -43,7 +43,9 @@ const refined = ({ data }: Question, type: Type, change: Partial<AccessRequest>)
 function setter(field: keyof AccessRequest, from: Type, to: Type): Overload {
   const required = field === "path" || field === "resource";
   return method(field, [from, STRING], to, (question: Question, value: string) =>
-    required && trim(value) === "" ? new CelError(`${field} must not be empty`) : refined(question, to, { [field]: value }),
+    required && trim(value) === ""
+      ? new CelError(`${field} must not be empty`)
+      : refined(question, to, { [field]: value }),
   );
 }
 
@@ -54,14 +56,18 @@ function serviceAccount(question: Question, namespace: string, name: string): Va
   return refined(question, AUTHORIZER, { user: { username: `system:serviceaccount:${namespace}:${name}`, groups } });
 }
 
-const check = ({ data }: Question, verb: string): Value => new Opaque(DECISION, data.authorizer({ ...data.request, verb }));
+const check = ({ data }: Question, verb: string): Value =>
+  new Opaque(DECISION, data.authorizer({ ...data.request, verb }));
 
 export const AUTHORIZATION: Overload[] = [
   setter("path", AUTHORIZER, PATH_CHECK),
   setter("group", AUTHORIZER, GROUP_CHECK),
   setter("resource", GROUP_CHECK, RESOURCE_CHECK),
   ...(["subresource", "namespace", "name"] as const).map((field) => setter(field, RESOURCE_CHECK, RESOURCE_CHECK)),
-  ...since(32, (["fieldSelector", "labelSelector"] as const).map((field) => setter(field, RESOURCE_CHECK, RESOURCE_CHECK))),
+  ...since(
+    32,
+    (["fieldSelector", "labelSelector"] as const).map((field) => setter(field, RESOURCE_CHECK, RESOURCE_CHECK)),
+  ),
   method("serviceAccount", [AUTHORIZER, STRING, STRING], AUTHORIZER, serviceAccount),
   method("check", [PATH_CHECK, STRING], DECISION, check),
   method("check", [RESOURCE_CHECK, STRING], DECISION, check),

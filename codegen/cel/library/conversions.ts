@@ -90,7 +90,9 @@ export function toText(value: Value): string | CelError {
   if (value instanceof Timestamp) return formatRfc3339(value);
   if (value instanceof TypeValue) return value.name;
   if (!(value instanceof Uint8Array)) return value === null ? "null" : show(value);
-  return isUtf8(value) ? Buffer.from(value).toString() : new CelError("invalid UTF-8 in bytes, cannot convert to string");
+  return isUtf8(value)
+    ? Buffer.from(value).toString()
+    : new CelError("invalid UTF-8 in bytes, cannot convert to string");
 }
 
 const itself = (value: Value): Value => value;

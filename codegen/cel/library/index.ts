@@ -1,4 +1,19 @@
-import { BOOL, BYTES, DOUBLE, DURATION, DYN, INT, listOf, makeType, mapOf, NULL, STRING, TIMESTAMP, type Type, UINT } from "../types.ts";
+import {
+  BOOL,
+  BYTES,
+  DOUBLE,
+  DURATION,
+  DYN,
+  INT,
+  listOf,
+  makeType,
+  mapOf,
+  NULL,
+  STRING,
+  TIMESTAMP,
+  type Type,
+  UINT,
+} from "../types.ts";
 import { AUTHORIZATION } from "./authorizer.ts";
 import { CONVERSION_OVERLOADS } from "./conversions.ts";
 import { FORMAT_FUNCTIONS } from "./formats.ts";

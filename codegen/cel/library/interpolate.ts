@@ -53,7 +53,8 @@ interface Clause {
 const isVerb = (text: string): text is Verb => Object.hasOwn(CLAUSE_KINDS, text);
 
 function readClause(precision: string | undefined, verb: string): Clause | string {
-  if (precision !== undefined && verb === "") return "error while parsing precision: could not find end of precision specifier";
+  if (precision !== undefined && verb === "")
+    return "error while parsing precision: could not find end of precision specifier";
   if (precision === "") {
     return 'error while parsing precision: error while converting precision to integer: strconv.Atoi: parsing "": invalid syntax';
   }
@@ -76,12 +77,14 @@ export function* readFormat(template: string, argumentCount: number): Generator<
 
 class Unformattable extends Error {}
 
+const EXACT_PLACES = 100;
+
 /** Plain digits, rounded half to even from the exact binary value. */
 function fixed(value: number, precision: number): string {
-  const places = Math.min(precision, 99);
+  const places = Math.min(precision, EXACT_PLACES - 1);
   const size = Math.abs(value);
-  const exact = size < 1e21 ? size.toFixed(100) : `${BigInt(size)}.${"0".repeat(100)}`;
-  const end = exact.length - 100 + places;
+  const exact = size < 1e21 ? size.toFixed(EXACT_PLACES) : `${BigInt(size)}.${"0".repeat(EXACT_PLACES)}`;
+  const end = exact.length - EXACT_PLACES + places;
   const down = exact.slice(0, end).replace(/\.$/, "");
   const keep = size >= 1e21 || (/^50*$/.test(exact.slice(end)) && /[02468]$/.test(down));
   return (value < 0 ? "-" : "") + (keep ? down : size.toFixed(places)) + "0".repeat(precision - places);
@@ -112,7 +115,8 @@ function text(value: Value): string {
     return `{${entries.map((entry) => entry.join(":")).join(", ")}}`;
   }
   const written = toText(value);
-  if (written instanceof CelError) throw new Unformattable(`could not convert argument ${goQuote(written.message)} to string`);
+  if (written instanceof CelError)
+    throw new Unformattable(`could not convert argument ${goQuote(written.message)} to string`);
   return written;
 }
 
@@ -135,7 +139,8 @@ function formatOne(value: Value, clause: Clause): string {
   const { verb } = clause;
   const isFraction = verb === "f" || verb === "e";
   const badText = isFraction && typeof value === "string" && !["NaN", "Infinity", "-Infinity"].includes(value);
-  if (badText || !CLAUSE_KINDS[verb].includes(kindOf(value))) throw new Unformattable(clauseError(verb, typeNameOf(value)));
+  if (badText || !CLAUSE_KINDS[verb].includes(kindOf(value)))
+    throw new Unformattable(clauseError(verb, typeNameOf(value)));
   if (verb === "s") return text(value);
   if (isFraction) return fraction(doubleValue(value) ?? Number(value), clause);
   const isText = typeof value === "string" || value instanceof Uint8Array;

@@ -45,7 +45,10 @@ function extreme(name: string, sign: number) {
 }
 
 const sumFrom = (zero: Value) => (list: List) =>
-  itemsOf(list).reduce((total, item) => (total instanceof CelError ? total : item instanceof CelError ? item : add(total, item)), zero);
+  itemsOf(list).reduce(
+    (total, item) => (total instanceof CelError ? total : item instanceof CelError ? item : add(total, item)),
+    zero,
+  );
 
 const ZEROS: [Type, Value][] = [
   [INT, 0],
@@ -76,7 +79,9 @@ function slice(list: List, start: Int, end: Int): Value {
 }
 
 function flattened(list: List, depth: number): readonly Value[] {
-  return itemsOf(list).flatMap((item): readonly Value[] => (depth > 0 && isList(item) ? flattened(item, depth - 1) : [item]));
+  return itemsOf(list).flatMap((item): readonly Value[] =>
+    depth > 0 && isList(item) ? flattened(item, depth - 1) : [item],
+  );
 }
 
 function flatten(list: Value, depth: Value = 1): Value {
@@ -89,7 +94,8 @@ function sortBy(list: Value, keyList: Value = list): Value {
   const keys = itemsOf(keyList);
   const [first = 0] = keys;
   if (!isOrdered(first)) return new CelError("list elements must be comparable");
-  if (keys.some((key) => typeNameOf(key) !== typeNameOf(first))) return new CelError("list elements must have the same type");
+  if (keys.some((key) => typeNameOf(key) !== typeNameOf(first)))
+    return new CelError("list elements must have the same type");
   const keyed = itemsOf(list).map((item, i) => ({ item, key: keys[i] ?? null }));
   return keyed.sort((a, b) => order(a.key, b.key)).map(({ item }) => item);
 }
@@ -107,17 +113,27 @@ export const LIST_FUNCTIONS: Overload[] = [
   ]),
   ...ZEROS.map(([type, zero]) => method("sum", [listOf(type)], type, sumFrom(zero))),
   method("indexOf", [LIST, A], INT, indexOf),
-  method("lastIndexOf", [LIST, A], INT, (list: List, value: Value) => itemsOf(list).findLastIndex((item) => equal(item, value) === true)),
+  method("lastIndexOf", [LIST, A], INT, (list: List, value: Value) =>
+    itemsOf(list).findLastIndex((item) => equal(item, value) === true),
+  ),
   fn("sets.contains", [LIST, LIST], BOOL, containsAll),
   fn("sets.equivalent", [LIST, LIST], BOOL, equivalent),
-  fn("sets.intersects", [LIST, LIST], BOOL, (a: List, b: List) => itemsOf(a).some((item) => contains(b, item) === true)),
+  fn("sets.intersects", [LIST, LIST], BOOL, (a: List, b: List) =>
+    itemsOf(a).some((item) => contains(b, item) === true),
+  ),
   ...since(35, [
     method("slice", [LIST, INT, INT], LIST, slice),
     ...sharing(flatten, [method("flatten", [listOf(LIST)], LIST), method("flatten", [listOf(DYN), INT], listOf(DYN))]),
     method("reverse", [LIST], LIST, (list: List) => itemsOf(list).toReversed()),
     method("distinct", [LIST], LIST, distinct),
     fn("lists.range", [INT], listOf(INT), (count: Int) => Array.from({ length: Number(count) }, (_, i) => i)),
-    ...sharing(sortBy, ORDERED.map((type) => method("sort", [listOf(type)], listOf(type)))),
-    ...sharing(sortBy, ORDERED.map((type) => method("@sortByAssociatedKeys", [LIST, listOf(type)], LIST))),
+    ...sharing(
+      sortBy,
+      ORDERED.map((type) => method("sort", [listOf(type)], listOf(type))),
+    ),
+    ...sharing(
+      sortBy,
+      ORDERED.map((type) => method("@sortByAssociatedKeys", [LIST, listOf(type)], LIST)),
+    ),
   ]),
 ];

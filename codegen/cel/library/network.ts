@@ -88,14 +88,16 @@ export const NETWORK: Overload[] = [
   urlPart("getHostname", (url) => splitHostPort(url.host).hostname),
   urlPart("getPort", (url) => splitHostPort(url.host).port),
   urlPart("getEscapedPath", (url) => url.escapedPath),
-  method("getQuery", [URL_TYPE], mapOf(STRING, listOf(STRING)), ({ data }: Opaque<GoUrl>) => Object.fromEntries(parseQuery(data.rawQuery))),
+  method("getQuery", [URL_TYPE], mapOf(STRING, listOf(STRING)), ({ data }: Opaque<GoUrl>) =>
+    Object.fromEntries(parseQuery(data.rawQuery)),
+  ),
   fn("ip", [STRING], IP, toIp),
   fn("isIP", [STRING], BOOL, (text: string) => toIp(text) instanceof Opaque),
   fn("ip.isCanonical", [STRING], BOOL, isCanonical),
   fn("string", [IP], STRING, ({ data }: Opaque<IpAddress>) => formatIp(data)),
   method("family", [IP], INT, ({ data }: Opaque<IpAddress>) => (data.bits === 32 ? 4 : 6)),
-  ...Object.entries({ isUnspecified, isLoopback, isLinkLocalMulticast, isLinkLocalUnicast, isGlobalUnicast }).map(([name, is]) =>
-    method(name, [IP], BOOL, ({ data }: Opaque<IpAddress>) => is(data)),
+  ...Object.entries({ isUnspecified, isLoopback, isLinkLocalMulticast, isLinkLocalUnicast, isGlobalUnicast }).map(
+    ([name, is]) => method(name, [IP], BOOL, ({ data }: Opaque<IpAddress>) => is(data)),
   ),
   fn("cidr", [STRING], CIDR, toCidr),
   fn("isCIDR", [STRING], BOOL, (text: string) => toCidr(text) instanceof Opaque),

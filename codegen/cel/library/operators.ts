@@ -57,7 +57,12 @@ export function add(a: Value, b: Value): Value {
   if (a instanceof Duration && b instanceof Duration) return duration(a.nanos + b.nanos);
   if (a instanceof Timestamp && b instanceof Duration) return timestamp(a.nanos + b.nanos, a.offset);
   if (a instanceof Duration && b instanceof Timestamp) return add(b, a);
-  const result = numeric(a, b, (x, y) => x + y, (x, y) => x + y);
+  const result = numeric(
+    a,
+    b,
+    (x, y) => x + y,
+    (x, y) => x + y,
+  );
   return result ?? unsupported("_+_", a, isNumber(a) || isList(a) || a instanceof Uint8Array);
 }
 
@@ -66,17 +71,36 @@ function subtract(a: Value, b: Value): Value {
   if (a instanceof Duration && b instanceof Duration) return duration(a.nanos - b.nanos);
   if (a instanceof Timestamp && b instanceof Timestamp) return duration(a.nanos - b.nanos);
   if (a instanceof Timestamp && b instanceof Duration) return timestamp(a.nanos - b.nanos, a.offset);
-  return numeric(a, b, (x, y) => x - y, (x, y) => x - y) ?? unsupported("_-_", a, isNumber(a));
+  return (
+    numeric(
+      a,
+      b,
+      (x, y) => x - y,
+      (x, y) => x - y,
+    ) ?? unsupported("_-_", a, isNumber(a))
+  );
 }
 
 function multiply(a: Value, b: Value): Value {
   // Adding zero turns JavaScript's -0 into the only zero that an int has.
   if (isSmall(a) && isSmall(b) && isSmall(a * b)) return a * b + 0;
-  return numeric(a, b, (x, y) => x * y, (x, y) => x * y) ?? unsupported("_*_", a, isNumber(a));
+  return (
+    numeric(
+      a,
+      b,
+      (x, y) => x * y,
+      (x, y) => x * y,
+    ) ?? unsupported("_*_", a, isNumber(a))
+  );
 }
 
 function divide(a: Value, b: Value): Value {
-  const result = numeric(a, b, (x, y) => (y === 0n ? new CelError("division by zero") : x / y), (x, y) => x / y);
+  const result = numeric(
+    a,
+    b,
+    (x, y) => (y === 0n ? new CelError("division by zero") : x / y),
+    (x, y) => x / y,
+  );
   return result ?? unsupported("_/_", a, isNumber(a));
 }
 
@@ -124,7 +148,10 @@ function relation(name: string, below: boolean, same: boolean, above: boolean): 
     if (typeof order !== "number") return isOrdered(a) ? order : unsupported(name, a, false);
     return order < 0 ? below : order > 0 ? above : same;
   };
-  return sharing(run, pairs.map((pair) => fn(name, pair, BOOL)));
+  return sharing(
+    run,
+    pairs.map((pair) => fn(name, pair, BOOL)),
+  );
 }
 
 function isIn(value: Value, container: Value): Value {

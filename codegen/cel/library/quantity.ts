@@ -1,4 +1,10 @@
-import { addQuantities, compareQuantities, parseQuantity, type Quantity, quantityAsInteger } from "../../text/quantity.ts";
+import {
+  addQuantities,
+  compareQuantities,
+  parseQuantity,
+  type Quantity,
+  quantityAsInteger,
+} from "../../text/quantity.ts";
 import { CelError, double, type Int, NO_OVERLOAD, narrowed, Opaque, type Value } from "../run/values.ts";
 import { BOOL, DOUBLE, INT, makeType, STRING } from "../types.ts";
 import { fn, method, type Overload, ordering } from "./overload.ts";

@@ -30,7 +30,9 @@ function readPrerelease(text: string): bigint | string | CelError {
 
 function buildError(text: string): CelError | undefined {
   if (text === "") return new CelError("Build meta data is empty");
-  return /^[\da-z-]+$/i.test(text) ? undefined : new CelError(`Invalid character(s) found in build meta data ${goQuote(text)}`);
+  return /^[\da-z-]+$/i.test(text)
+    ? undefined
+    : new CelError(`Invalid character(s) found in build meta data ${goQuote(text)}`);
 }
 
 function readVersion(text: string): Version | CelError {
@@ -39,7 +41,9 @@ function readVersion(text: string): Version | CelError {
   if (!match) return new CelError("No Major.Minor.Patch elements found");
   const numbers = PARTS.map((name, i) => readPart(match[i + 1] ?? "", name));
   const prerelease = match[4]?.split(".").map(readPrerelease) ?? [];
-  const failure = [...numbers, ...prerelease, ...(match[5]?.split(".").map(buildError) ?? [])].find((part) => part instanceof CelError);
+  const failure = [...numbers, ...prerelease, ...(match[5]?.split(".").map(buildError) ?? [])].find(
+    (part) => part instanceof CelError,
+  );
   return failure ?? ({ numbers, prerelease } as Version);
 }
 
@@ -72,7 +76,9 @@ function compare(a: Version, b: Version): number {
 
 function toSemver(text: string, lenient = false): Value {
   const version = lenient ? readLenient(text) : readVersion(text);
-  return version instanceof CelError ? version : new Opaque(SEMVER, version, (a: Version, b: Version) => compare(a, b) === 0);
+  return version instanceof CelError
+    ? version
+    : new Opaque(SEMVER, version, (a: Version, b: Version) => compare(a, b) === 0);
 }
 
 export const SEMVERS: Overload[] = since(34, [
@@ -80,6 +86,8 @@ export const SEMVERS: Overload[] = since(34, [
     fn("semver", parameters, SEMVER, toSemver),
     fn("isSemver", parameters, BOOL, (text: string, lenient?: boolean) => toSemver(text, lenient) instanceof Opaque),
   ]),
-  ...PARTS.map((name, i) => method(name, [SEMVER], INT, ({ data }: Opaque<Version>) => narrowed(BigInt.asIntN(64, data.numbers[i] ?? 0n)))),
+  ...PARTS.map((name, i) =>
+    method(name, [SEMVER], INT, ({ data }: Opaque<Version>) => narrowed(BigInt.asIntN(64, data.numbers[i] ?? 0n))),
+  ),
   ...ordering(SEMVER, compare),
 ]);

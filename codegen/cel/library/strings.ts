@@ -1,5 +1,15 @@
 import { type Pattern, tryPattern } from "../../text/regex.ts";
-import { CelError, codePointCount, hasAstral, type Int, itemsOf, type List, NO_OVERLOAD, show, type Value } from "../run/values.ts";
+import {
+  CelError,
+  codePointCount,
+  hasAstral,
+  type Int,
+  itemsOf,
+  type List,
+  NO_OVERLOAD,
+  show,
+  type Value,
+} from "../run/values.ts";
 import { BOOL, DYN, INT, listOf, STRING } from "../types.ts";
 import { interpolate } from "./interpolate.ts";
 import { unsupported } from "./operators.ts";
@@ -61,7 +71,9 @@ export function trim(text: string): string {
 function join(list: List, separator = ""): Value {
   const items = itemsOf(list);
   const wrong = items.find((item) => typeof item !== "string");
-  return wrong === undefined ? (items as string[]).join(separator) : new CelError(`join: invalid input: ${show(wrong)}`);
+  return wrong === undefined
+    ? (items as string[]).join(separator)
+    : new CelError(`join: invalid input: ${show(wrong)}`);
 }
 
 const QUOTED = new Map(Array.from('\x07\b\f\n\r\t\v\\"', (char, i) => [char, `\\${'abfnrtv\\"'.charAt(i)}`]));

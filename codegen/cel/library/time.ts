@@ -14,7 +14,8 @@ function zoneNamed(name: string): Intl.DateTimeFormat | undefined {
     format = new Intl.DateTimeFormat("en-US", { timeZone: name, timeZoneName: "longOffset" });
     // Go opens a file of this name, so case counts.
     const canonical = format.resolvedOptions().timeZone;
-    if (!/^[A-Z]/.test(name) || (canonical !== name && canonical.toLowerCase() === name.toLowerCase())) format = undefined;
+    if (!/^[A-Z]/.test(name) || (canonical !== name && canonical.toLowerCase() === name.toLowerCase()))
+      format = undefined;
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
   }

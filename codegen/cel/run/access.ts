@@ -53,7 +53,8 @@ function lookUp(owner: Value, key: Value): Value | undefined {
   const number = numberIn(key);
   if (number === undefined) return new CelError(`unsupported index type '${typeNameOf(key)}' in list`);
   const index = Number(number);
-  if (!Number.isInteger(index) || Math.abs(index) > 2 ** 63) return new CelError(`unsupported index value ${show(key)} in list`);
+  if (!Number.isInteger(index) || Math.abs(index) > 2 ** 63)
+    return new CelError(`unsupported index value ${show(key)} in list`);
   if (isArray(owner)) return owner[index];
   return index >= 0 && index < owner.size ? owner.at(index) : undefined;
 }
@@ -89,7 +90,14 @@ function follow(root: Step, qualifiers: Qualifier[], presence: boolean, cost: nu
 }
 
 /** Plain fields of a variable with a schema, read straight from the JSON. Anything unusual takes the `general` way. */
-function followTyped(slot: number, shape: Shape, fields: Qualifier[], presence: boolean, cost: number, general: Step): Step {
+function followTyped(
+  slot: number,
+  shape: Shape,
+  fields: Qualifier[],
+  presence: boolean,
+  cost: number,
+  general: Step,
+): Step {
   const names: string[] = [];
   let leaf: Shape | undefined = shape;
   for (const { key, optional } of fields) {
@@ -144,7 +152,9 @@ function planConditional([condition, ifTrue, ifFalse]: Node[], planner: Planner)
 }
 
 function planIndex(index: Node, optional: boolean, planner: Planner): Qualifier {
-  const { step, constant } = isAccess(index) ? { step: planPart(index, planner), constant: undefined } : planner.plan(index);
+  const { step, constant } = isAccess(index)
+    ? { step: planPart(index, planner), constant: undefined }
+    : planner.plan(index);
   if (constant !== undefined) {
     const problem = keyProblem(constant);
     if (problem) throw new ConstantError(index, problem);

@@ -7,7 +7,9 @@ function notIterable(range: Value, twoVariables: boolean): CelError {
   if (range instanceof CelError) return range;
   const name = range === null ? "null" : typeNameOf(range);
   const goType = `types.${name.charAt(0).toUpperCase()}${name.slice(1)}`;
-  return new CelError(twoVariables ? `unsupported comprehension range type: ${goType}` : `got '${goType}', expected iterable type`);
+  return new CelError(
+    twoVariables ? `unsupported comprehension range type: ${goType}` : `got '${goType}', expected iterable type`,
+  );
 }
 
 /** A list's items or a map's keys. */

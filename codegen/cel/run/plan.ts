@@ -1,5 +1,5 @@
 import type { Node, NodeOf } from "../check/node.ts";
-import { MAP_COST, LIST_COST } from "../cost/units.ts";
+import { LIST_COST, MAP_COST } from "../cost/units.ts";
 import { TYPE_NAMES } from "../library/index.ts";
 import { optionalValue, type Type } from "../types.ts";
 import { isAccess, planAccess } from "./access.ts";
@@ -24,11 +24,11 @@ export interface Outcome {
 
 export type Program = (bindings: Bindings, costLimit?: number) => Outcome;
 
-const newFrame = (size: number, limit: number): Frame => ({ slots: new Array<Value>(size), limit, cost: 0, value: null });
+const newFrame = (slots: Frame["slots"], limit: number): Frame => ({ slots, limit, cost: 0, value: null });
 
 /** A list or map of constants is built once. */
 function folded(step: Step, parts: Planned[]): Planned {
-  return parts.every((part) => part.constant !== undefined) ? constant(step(newFrame(0, Infinity))) : { step };
+  return parts.every((part) => part.constant !== undefined) ? constant(step(newFrame([], Infinity))) : { step };
 }
 
 function planList(node: NodeOf<"list">, planner: Planner): Planned {
@@ -50,7 +50,11 @@ function planList(node: NodeOf<"list">, planner: Planner): Planned {
 }
 
 function planMap(node: NodeOf<"map">, planner: Planner): Planned {
-  const entries = node.entries.map((entry) => ({ ...entry, key: planner.plan(entry.key), value: planner.plan(entry.value) }));
+  const entries = node.entries.map((entry) => ({
+    ...entry,
+    key: planner.plan(entry.key),
+    value: planner.plan(entry.value),
+  }));
   const build: Step = (frame) => {
     frame.cost += MAP_COST;
     const map = new BuiltMap();
@@ -60,11 +64,15 @@ function planMap(node: NodeOf<"map">, planner: Planner): Planned {
       if (value instanceof CelError) return value;
       if (!entry.optional) map.set(key, value);
       else if (value instanceof Optional) map.set(key, value.value);
-      else return new CelError(`cannot initialize optional entry '${show(key)}' from non-optional value ${show(value)}`);
+      else
+        return new CelError(`cannot initialize optional entry '${show(key)}' from non-optional value ${show(value)}`);
     }
     return map;
   };
-  return folded(build, entries.flatMap(({ key, value }) => [key, value]));
+  return folded(
+    build,
+    entries.flatMap(({ key, value }) => [key, value]),
+  );
 }
 
 class ScopedPlanner implements Planner {
@@ -127,10 +135,10 @@ function reader(type: Type | undefined): (data: Value | undefined) => Value {
 export function plan(root: Node, variables: ReadonlyMap<string, Type>): Program {
   const planner = new ScopedPlanner();
   const { step } = planner.plan(root);
-  const { slotCount } = planner;
+  const emptySlots = Array.from({ length: planner.slotCount }, () => undefined);
   const inputs = Array.from(planner.inputs, ([name, slot]) => ({ name, slot, convert: reader(variables.get(name)) }));
   return (bindings, costLimit = PER_CALL_LIMIT) => {
-    const frame = newFrame(slotCount, costLimit);
+    const frame = newFrame(emptySlots.slice(), costLimit);
     for (const { name, slot, convert } of inputs) frame.slots[slot] = convert(bindings[name]);
     try {
       frame.value = step(frame);

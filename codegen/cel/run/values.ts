@@ -175,7 +175,8 @@ export function numberIn(value: Value): number | bigint | undefined {
 }
 
 export const narrowed = (value: bigint): Int => (Number.isSafeInteger(Number(value)) ? Number(value) : value);
-export const int = (value: bigint): Int | CelError => (BigInt.asIntN(64, value) === value ? narrowed(value) : INT_OVERFLOW);
+export const int = (value: bigint): Int | CelError =>
+  BigInt.asIntN(64, value) === value ? narrowed(value) : INT_OVERFLOW;
 export const uint = (value: bigint): Uint | CelError =>
   BigInt.asUintN(64, value) === value ? new Uint(value) : UINT_OVERFLOW;
 

@@ -55,7 +55,8 @@ function readFormatted(text: string, form: string): Value {
     if (bad < 0) return Buffer.from(text, "base64url");
     return new CelError(`Invalid byte formatted string ${text}: illegal base64 data at input byte ${bad}`);
   }
-  const instant = form === "date" ? parseDate(text) : (parseRfc3339(text) ?? parseRfc3339(`${text || "1970-01-01T00:00:00"}Z`));
+  const instant =
+    form === "date" ? parseDate(text) : (parseRfc3339(text) ?? parseRfc3339(`${text || "1970-01-01T00:00:00"}Z`));
   if (instant) return new Timestamp(instant.nanos, instant.offset);
   return new CelError(`Invalid ${form} formatted string ${text}: cannot parse it as a time`);
 }
@@ -92,7 +93,9 @@ export function read(data: Value, shape: Shape): Value {
     case "untyped":
       return new Untyped(data);
     default:
-      return typeof data === "string" ? readFormatted(data, shape.form) : invalid(`expected string, got ${goType(data)}`);
+      return typeof data === "string"
+        ? readFormatted(data, shape.form)
+        : invalid(`expected string, got ${goType(data)}`);
   }
 }
 
@@ -207,7 +210,9 @@ export class SchemaList extends ListView {
     if (!isJsonObject(item)) return {};
     const names = this.shape.schema["x-kubernetes-list-map-keys"] ?? [];
     const parts = names.map((name) => findIn(item, escapeName(name) ?? name) ?? null);
-    return parts.length === 1 ? parts[0] : JSON.stringify(parts, (_, part) => (typeof part === "bigint" ? [`${part}`] : (part as Json)));
+    return parts.length === 1
+      ? parts[0]
+      : JSON.stringify(parts, (_, part) => (typeof part === "bigint" ? [`${part}`] : (part as Json)));
   }
 
   /** Order does not count in a set or a map list. */
@@ -236,7 +241,8 @@ export class SchemaList extends ListView {
       if (listType === "map") return this.keyOf(item);
       return item instanceof WholeDouble ? `${item.value}.0` : setMember(item);
     };
-    const places = listType === "set" || listType === "map" ? new Map(joined.map((item, i) => [keyOf(item), i])) : undefined;
+    const places =
+      listType === "set" || listType === "map" ? new Map(joined.map((item, i) => [keyOf(item), i])) : undefined;
     for (const item of itemsOf(other).map(unwrapped)) {
       const place = places?.get(keyOf(item)) ?? joined.length;
       if (listType === "set") places?.set(keyOf(item), place);

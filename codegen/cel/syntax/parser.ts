@@ -34,7 +34,8 @@ class Parser {
   }
 
   private nested(rule: keyof Parser["depths"], read: () => Expr): Expr {
-    if (++this.depths[rule] > DEEPEST) throw new ParseStop(this.whole(`expression recursion limit exceeded: ${DEEPEST}`));
+    if (++this.depths[rule] > DEEPEST)
+      throw new ParseStop(this.whole(`expression recursion limit exceeded: ${DEEPEST}`));
     const expr = read();
     this.depths[rule]--;
     return expr;
@@ -142,7 +143,16 @@ class Parser {
         operand =
           !optional && name.kind === "IDENTIFIER" && tokens.peek().kind === "("
             ? this.call(start, name.text, name, operand)
-            : { kind: "select", at, start, end: name.end, operand, field: name.text, fieldRange: rangeOf(name), optional };
+            : {
+                kind: "select",
+                at,
+                start,
+                end: name.end,
+                operand,
+                field: name.text,
+                fieldRange: rangeOf(name),
+                optional,
+              };
       } else return operand;
     }
   }
