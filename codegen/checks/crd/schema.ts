@@ -1,0 +1,35 @@
+import { type FieldPath, invalid } from "../../schema/field-error.ts";
+import type { Schema } from "../../schema/types.ts";
+import type { Report } from "../problem.ts";
+import { checkDefaults } from "./defaults.ts";
+import { checkRootKeywords } from "./keywords.ts";
+import { checkRules, type RuleOptions } from "./rules.ts";
+import { surveySchema } from "./survey.ts";
+
+export interface SchemaOptions extends RuleOptions {
+  hasStatus: boolean;
+  thorough: boolean;
+}
+
+/**
+ * The server works in stages: it checks defaults only in a structural schema, and rules only once the defaults pass.
+ * A thorough check goes on to the later stages wherever the part of the schema they read is sound.
+ */
+export function checkSchema(report: Report, schema: Schema, at: FieldPath, options: SchemaOptions): void {
+  const { thorough } = options;
+  const start = report.problems.length;
+  const { keywords, structure, warnings, unreadable, defaults, rules } = surveySchema(schema, at);
+  checkRootKeywords(report, schema, at, options.hasStatus);
+  if (!unreadable || thorough) report.add(structure.problems);
+  const isStructural = !unreadable && structure.problems.length === 0;
+  const defaultsPass = isStructural && checkDefaults(report, defaults);
+  report.add(keywords.problems);
+  if (defaultsPass || (thorough && !unreadable)) {
+    const sites = rules.filter((each) => each.soundKeywords && each.soundStructure).map(({ site }) => site);
+    checkRules(report, sites, at, options);
+  }
+  if (unreadable && report.problems.length === start) {
+    report.error("keyword", invalid(at, "", unreadable), "Remove $schema.");
+  }
+  report.add(warnings.problems);
+}
