@@ -4,7 +4,7 @@ import type { Report } from "../problem.ts";
 import { checkDefaults } from "./defaults.ts";
 import { checkRootKeywords } from "./keywords.ts";
 import { checkRules, type RuleOptions } from "./rules.ts";
-import { surveySchema } from "./survey.ts";
+import { type Surveyed, surveySchema } from "./survey.ts";
 
 export interface SchemaOptions extends RuleOptions {
   hasStatus: boolean;
@@ -22,13 +22,11 @@ export function checkSchema(report: Report, schema: Schema, at: FieldPath, optio
   checkRootKeywords(report, schema, at, options.hasStatus);
   if (!unreadable || thorough) report.add(structure.problems);
   const isStructural = !unreadable && structure.problems.length === 0;
-  const defaultsPass = isStructural && checkDefaults(report, defaults);
+  const isSound = ({ soundKeywords, soundStructure }: Surveyed) => soundKeywords && soundStructure;
+  const defaultsPass = checkDefaults(report, isStructural ? defaults : thorough ? defaults.filter(isSound) : []);
   report.add(keywords.problems);
-  if (defaultsPass || (thorough && !unreadable)) {
-    const sites = rules.filter((each) => each.soundKeywords && each.soundStructure).map(({ site }) => site);
-    checkRules(report, sites, at, options);
-  }
-  if (unreadable && report.problems.length === start) {
+  if (thorough || (isStructural && defaultsPass)) checkRules(report, rules.filter(isSound), at, options);
+  if (unreadable && (thorough ? unreadable.includes("'schema'") : report.problems.length === start)) {
     report.error("keyword", invalid(at, "", unreadable), "Remove $schema.");
   }
   report.add(warnings.problems);

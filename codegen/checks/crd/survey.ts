@@ -10,6 +10,12 @@ import { checkRuleFields } from "./rule-fields.ts";
 import { EMBEDDED, forEachBranch, itemsOf, RULES, type Site } from "./site.ts";
 import { checkStructure } from "./structural.ts";
 
+/** The flags say that no keyword, or no structure, is wrong at or below the site. */
+export interface Surveyed extends Site {
+  soundKeywords: boolean;
+  soundStructure: boolean;
+}
+
 /** What one walk over a schema finds. The server reports these groups in stages, so they are kept apart. */
 export interface Survey {
   keywords: Report;
@@ -17,10 +23,9 @@ export interface Survey {
   warnings: Report;
   /** Why the server cannot read the schema as a structural one at all. */
   unreadable?: string;
-  /** The nodes with a default, parents first. */
-  defaults: Site[];
-  /** The nodes with rules, children first. The flags say that no keyword, or no structure, is wrong at or below it. */
-  rules: { site: Site; soundKeywords: boolean; soundStructure: boolean }[];
+  /** The nodes with a default, and those with rules, children first. */
+  defaults: Surveyed[];
+  rules: Surveyed[];
 }
 
 // Subtrees with nothing to report or to check later, wherever they stand outside a junctor.
@@ -75,7 +80,6 @@ export function surveySchema(root: Schema, rootPath: FieldPath): Survey {
     const unreadable = whyNotStructural(schema);
     if (unreadable) unreadableNodes++;
     survey.unreadable ??= unreadable;
-    if (schema.default !== undefined && !nested) survey.defaults.push(site);
     const unknownFormat = schema.type === "string" && schema.format && !formatCheck(schema.format) && schema.format;
     if (unknownFormat) {
       const fix = "The server ignores this format. Use one it knows, or a pattern or rule.";
@@ -90,7 +94,8 @@ export function surveySchema(root: Schema, rootPath: FieldPath): Survey {
 
     const soundKeywords = keywords.problems.length === keywordsBefore;
     const soundStructure = readable && structure.problems.length === structureBefore;
-    if (schema[RULES] && !nested) survey.rules.push({ site, soundKeywords, soundStructure });
+    if (schema[RULES] && !nested) survey.rules.push({ ...site, soundKeywords, soundStructure });
+    if (schema.default !== undefined && !nested) survey.defaults.push({ ...site, soundKeywords, soundStructure });
     const dependsOnPlace = schema[RULES] || schema[EMBEDDED] || schema.default !== undefined;
     const isPlain = childrenPlain && soundKeywords && soundStructure && !unknownFormat && !dependsOnPlace;
     if (isPlain && ordinary) plain.add(schema);

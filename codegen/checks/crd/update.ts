@@ -53,7 +53,7 @@ export function checkStoredVersions(report: Report, crd: CustomResourceDefinitio
 export function storedExpressions(old?: CustomResourceDefinition): Record<"rule" | "messageExpression", Set<string>> {
   const rules = (old?.spec.versions ?? []).flatMap(({ schema }) => {
     const sites = surveySchema(schema?.openAPIV3Schema ?? {}, FieldPath.root).rules;
-    return sites.flatMap(({ site }) => site.schema[RULES] ?? []);
+    return sites.flatMap((site) => site.schema[RULES] ?? []);
   });
   return {
     rule: new Set(rules.map(({ rule }) => rule)),
