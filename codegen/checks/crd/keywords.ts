@@ -1,4 +1,3 @@
-import type { Json } from "../../json/value.ts";
 import { type FieldPath, forbidden, invalid } from "../../schema/field-error.ts";
 import type { Report } from "../problem.ts";
 import { EMBEDDED, type GivenSchema, isMetaField, lineage, PRESERVE, RULES, type Site } from "./site.ts";
@@ -98,8 +97,7 @@ export function checkRootKeywords(report: Report, schema: GivenSchema, at: Field
     const error = invalid(at.child("type"), schema.type, `only "object" is allowed as the type ${when}`);
     report.error("keyword", error, "Make the root an object.");
   } else if (extra.length > 0) {
-    const shown = Object.fromEntries(extra.map((keyword) => [keyword, schema[keyword as keyof GivenSchema] as Json]));
-    const error = invalid(at, shown, `only [${BESIDE_STATUS}] fields are allowed ${when}`);
+    const error = invalid(at, undefined, `only [${BESIDE_STATUS}] fields are allowed ${when}`);
     const summary = `${extra.join(", ")} cannot be used ${when}`;
     report.error("keyword", error, "Move it under spec, or say the same with a rule.", { summary });
   }
