@@ -64,19 +64,24 @@ function checkText(report: Report, { role, source, at }: Expression): boolean {
   return false;
 }
 
+/** An expression that compiles without types, and the declared variables that it reads. */
+export interface SoundExpression extends Expression {
+  uses: ReadonlySet<string>;
+}
+
 /** Compiles as the server does on a write, where `object` and `params` have no type. Returns those that pass. */
 export function checkExpressions(
   report: Report,
   spec: PolicySpec,
   kubernetesVersion: string,
   old?: PolicySpec,
-): Expression[] {
+): SoundExpression[] {
   const keyOf = ({ role, source }: Expression) => `${role === "variable" ? "validation" : role} ${source}`;
   const stored = new Set(expressionsOf(old ?? {}).map(keyOf));
   const variables = spec.variables && new Map<string, Type | undefined>();
 
-  return expressionsOf(spec).filter((expression) => {
-    if (!checkText(report, expression)) return false;
+  return expressionsOf(spec).flatMap((expression) => {
+    if (!checkText(report, expression)) return [];
     const { role, source, at, name } = expression;
     const text = role === "condition" || role === "annotation" ? trimSpace(source) : source;
     const shown = role === "condition" ? text : source;
@@ -84,7 +89,7 @@ export function checkExpressions(
       version: stored.has(keyOf(expression)) ? undefined : kubernetesVersion,
       params: spec.paramKind && DYN,
       authorizer: role !== "message",
-      variables: role === "condition" || !variables ? undefined : new Map(variables),
+      variables: role === "condition" ? undefined : variables,
     });
     const result = compile(text, environment);
     if (name !== undefined) variables?.set(name, result.ok ? result.type : undefined);
@@ -95,16 +100,16 @@ export function checkExpressions(
           ? invalid(at, shown, `compilation failed: ${result.message}`)
           : internal(at, `program instantiation failed: ${result.message}`);
       report.error(code, error, whyUndeclared(role, details.summary) ?? fix, details);
-      return false;
+      return [];
     }
     const [wanted, got] = [RESULTS[role], typeName(result.type)];
-    if (!wanted || wanted.includes(got)) return true;
+    if (!wanted || wanted.includes(got)) return { ...expression, uses: result.uses };
     const summary = `must evaluate to ${wanted.length > 1 ? `one of [${wanted.join(" ")}]` : wanted.join()} but got ${got}`;
     const fix = wanted.includes("bool")
       ? "Compare the value with something, if only == true."
       : "Convert it with string().";
     report.error("cel-result", invalid(at, shown, summary), fix, { summary });
-    return false;
+    return [];
   });
 }
 
