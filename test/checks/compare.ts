@@ -21,7 +21,8 @@ function summarise(errors: { field?: string; message: string }[], words: boolean
     if (!field) return "refused whole";
     // Among equally dear rules, the server names whichever its map order brings up first.
     if (message.includes("contributed to estimated rule cost")) return "a dear rule";
-    return words ? `${field}: ${steady(message)}` : field;
+    // 1.31 misspells one field.
+    return words ? `${field}: ${steady(message)}` : field.replace("matchResouces", "matchResources");
   });
   return [...new Set(lines)].sort();
 }

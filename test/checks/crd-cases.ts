@@ -278,7 +278,7 @@ export const CRD_CASES = {
       object({ metadata: object({ name: string({ maxLength: 9, ...rules("self.contains(self)") }) }) }, rules("true")),
     ),
   },
-  "total-cost": { "many rules within budget": withSpec(squared(1200, 12)) },
+  "total-cost": { "many rules within budget": withSpec(squared(1200, 20)) },
 };
 
 const twoVersions = (storage) =>

@@ -85,7 +85,7 @@ function withBound(schema: Schema, [step, ...rest]: readonly string[], keyword: 
 
 const withoutBounds = schemaRewriter(({ maxItems: _a, maxLength: _b, maxProperties: _c, ...kept }) => kept);
 
-function estimate({ source, environment }: Charge, self: Schema): ReturnType<typeof estimateCost> {
+function estimate({ source, environment }: Charge, self: Schema): { max: bigint; unbounded: Unbounded[] } {
   const compiled = compile(source, ruleEnvironment(self, environment)!);
   return compiled.ok ? estimateCost(compiled) : { max: 0n, unbounded: [] };
 }
