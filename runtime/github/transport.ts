@@ -1,0 +1,134 @@
+import http from "node:http";
+import https from "node:https";
+import type { Duplex } from "node:stream";
+import { connect, createSecureContext, rootCertificates, type SecureContext } from "node:tls";
+import { bypassMatcher, openTunnel, type ProxyOptions } from "./proxy.ts";
+
+export interface HttpRequest {
+  method: string;
+  url: string;
+  headers: Record<string, string>;
+  body?: string;
+  /** For the whole exchange, connecting included. */
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
+export interface HttpResponse {
+  status: number;
+  headers: http.IncomingHttpHeaders;
+  /** Without a byte order mark. */
+  text: string;
+}
+
+export interface Transport {
+  /** Resolves for every status. Rejects when no whole answer came. */
+  send(request: HttpRequest): Promise<HttpResponse>;
+  close(): void;
+}
+
+export interface TransportOptions {
+  proxy?: ProxyOptions;
+  /** PEM certificates trusted beside the public roots. Asked for at each new connection. */
+  ca?: () => string;
+}
+
+export class TimeoutError extends Error {}
+
+const MAX_RESPONSE_BYTES = 32 << 20;
+// The timeout closes idle connections before a load balancer silently forgets them.
+const POOL = { keepAlive: true, keepAliveMsecs: 30_000, timeout: 55_000 };
+const decoder = new TextDecoder();
+
+/** Parsing the roots costs more than a handshake, so connections share a context until the PEM changes. */
+function trust(pem: (() => string) | undefined, roots: readonly string[]): () => { secureContext: SecureContext } {
+  let cached: { pem: string | undefined; secureContext: SecureContext } | undefined;
+  return () => {
+    const current = pem?.();
+    if (!cached || cached.pem !== current) {
+      cached = { pem: current, secureContext: createSecureContext(current ? { ca: [...roots, current] } : {}) };
+    }
+    return { secureContext: cached.secureContext };
+  };
+}
+
+function dialWith(agent: http.Agent, dial: (options: https.RequestOptions) => Promise<Duplex>): http.Agent {
+  return Object.assign(agent, {
+    createConnection(options: https.RequestOptions, done: (error: unknown, socket?: Duplex) => void) {
+      dial(options).then((socket) => done(null, socket), done);
+    },
+  });
+}
+
+/** HTTP/1.1 with kept-alive connections, directly or through a CONNECT proxy. */
+export function createTransport({ proxy, ca }: TransportOptions = {}): Transport {
+  const proxyUrl = proxy && URL.parse(proxy.url);
+  if (proxy && !/^https?:$/.test(proxyUrl?.protocol ?? "")) throw new Error("the proxy's URL is not an http(s) URL");
+  const bypasses = bypassMatcher(proxy?.bypass);
+  const serverTrust = trust(ca, rootCertificates);
+  const proxyTrust = trust(proxy?.ca, []);
+
+  const tunnel = async ({ host, port }: https.RequestOptions, via: URL) =>
+    openTunnel(via, host ?? "", Number(port), via.protocol === "https:" ? proxyTrust() : {});
+  const secure = async ({ host, port, servername }: https.RequestOptions, socket?: Duplex) =>
+    connect({ ...serverTrust(), host: host ?? "", port: Number(port), servername, socket }).setNoDelay(true);
+
+  const direct = { plain: new http.Agent(POOL), tls: dialWith(new https.Agent(POOL), secure) };
+  const proxied = proxyUrl && {
+    plain: dialWith(new http.Agent(POOL), (options) => tunnel(options, proxyUrl)),
+    tls: dialWith(new https.Agent(POOL), async (options) => secure(options, await tunnel(options, proxyUrl))),
+  };
+
+  return {
+    async send(request) {
+      request.signal?.throwIfAborted();
+      const url = new URL(request.url);
+      const agents = proxied && !bypasses(url) ? proxied : direct;
+      return exchange(request, url, url.protocol === "https:" ? agents.tls : agents.plain);
+    },
+    close() {
+      for (const agent of Object.values({ ...direct })) agent.destroy();
+      for (const agent of Object.values({ ...proxied })) agent.destroy();
+    },
+  };
+}
+
+/** Sends one request over `agent`, which may as well lead to a Unix socket. */
+export function exchange(request: HttpRequest, url: URL, agent: http.Agent): Promise<HttpResponse> {
+  const { method, headers, body, timeoutMs, signal } = request;
+  return new Promise((resolve, reject) => {
+    const outgoing = (url.protocol === "https:" ? https : http).request(url, { method, headers, agent });
+    const timer = setTimeout(() => fail(new TimeoutError(`no answer within ${timeoutMs / 1000} s`)), timeoutMs);
+    const abort = () => fail(signal?.reason);
+    const finish = () => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", abort);
+    };
+    function fail(error: unknown) {
+      finish();
+      reject(error);
+      outgoing.destroy();
+    }
+    signal?.addEventListener("abort", abort);
+    outgoing.on("error", fail);
+    outgoing.on("response", (incoming) => {
+      const chunks: Buffer[] = [];
+      let size = 0;
+      incoming.on("error", fail);
+      incoming.on("data", (chunk: Buffer) => {
+        size += chunk.length;
+        if (size > MAX_RESPONSE_BYTES) fail(new Error(`the answer is larger than ${MAX_RESPONSE_BYTES >> 20} MiB`));
+        else chunks.push(chunk);
+      });
+      incoming.on("end", () => {
+        finish();
+        resolve({
+          status: incoming.statusCode ?? 0,
+          headers: incoming.headers,
+          text: decoder.decode(Buffer.concat(chunks)),
+        });
+      });
+    });
+    outgoing.end(body);
+  });
+}

@@ -1,0 +1,55 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer as createTlsServer } from "node:https";
+import type { AddressInfo } from "node:net";
+import { text } from "node:stream/consumers";
+import { createFakeGitHub } from "./fake.ts";
+import type { FakeOptions } from "./options.ts";
+
+export interface ServerOptions extends FakeOptions {
+  /** 127.0.0.1 by default. */
+  host?: string;
+  port?: number;
+  /** PEM. */
+  tls?: { cert: string; key: string };
+}
+
+export async function startFakeGitHub({ host = "127.0.0.1", port = 0, tls, ...options }: ServerOptions = {}) {
+  const server = tls ? createTlsServer({ cert: tls.cert, key: tls.key }) : createServer();
+  server.keepAliveTimeout = 120_000;
+  await once(server.listen({ host, port, backlog: 4096 }), "listening");
+  const scheme = tls ? "https" : "http";
+  const bound = (server.address() as AddressInfo).port;
+  const fake = createFakeGitHub({ origin: new URL(`${scheme}://${host}:${bound}`).origin, ...options });
+
+  async function serve(incoming: IncomingMessage, outgoing: ServerResponse) {
+    const connection = new AbortController();
+    outgoing.on("close", () => outgoing.writableEnded || connection.abort());
+    const answer = await fake.router.handle({
+      method: incoming.method ?? "",
+      url: new URL(`${scheme}://${incoming.headers.host}${incoming.url}`),
+      headers: incoming.headers as Record<string, string>,
+      body: await text(incoming),
+      signal: connection.signal,
+    });
+    if (answer === "reset") outgoing.destroy();
+    else outgoing.writeHead(answer.status, answer.headers).end(answer.text);
+  }
+  const peers: string[] = [];
+  server.on("connection", (socket) => peers.push(socket.remoteAddress));
+  server.on("request", (incoming, outgoing) => void serve(incoming, outgoing).catch(() => outgoing.destroy()));
+
+  return {
+    ...fake,
+    port: bound,
+    /** The source address of each connection so far. */
+    peers: () => [...peers],
+    async stop() {
+      fake.world.clock.stop();
+      server.close().closeAllConnections();
+      await once(server, "close");
+    },
+  };
+}
+
+export type RunningFakeGitHub = Awaited<ReturnType<typeof startFakeGitHub>>;
