@@ -88,15 +88,21 @@ export class Session {
     }
   }
 
-  /** Deletes a batch. Until then it is delivered again to every later session. */
+  /** Deletes a batch. Until then it is delivered again to every later session. One attempt. */
   async acknowledge(batchId: number, signal?: AbortSignal): Promise<void> {
     const send = ({ queueUrl, token }: SessionState) => {
       const url = new URL(queueUrl);
       url.pathname = `${url.pathname.replace(/\/$/, "")}/${batchId}`;
       const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
-      return this.#queue.send("acknowledge a message", { method: "DELETE", url: url.href, headers, signal, expect: 204 });
+      return this.#queue.send("acknowledge a message", {
+        method: "DELETE",
+        url: url.href,
+        headers,
+        signal,
+        expect: 204,
+      });
     };
-    await this.#queue.retrying(() => this.#withToken(send, signal), { signal }).catch(absent);
+    await this.#withToken(send, signal).catch(absent);
   }
 
   /** Claims jobs offered by JobAvailable, and gives the request ids that were won. One attempt. */

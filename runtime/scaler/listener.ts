@@ -1,9 +1,10 @@
+import { setMaxListeners } from "node:events";
 import { failedAs, GitHubError } from "../github/errors.ts";
 import type { Batch, JobMessage, Statistics } from "../github/messages.ts";
 import { retryDelay } from "../github/retry.ts";
 import type { ScaleSets } from "../github/scale-sets.ts";
 import type { Session } from "../github/session.ts";
-import { sleep } from "../process/backoff.ts";
+import { retry, sleep } from "../process/backoff.ts";
 import type { Connection, Operation, Policy, SessionRef } from "./types.ts";
 
 /** What a listener needs from its scaler. */
@@ -66,6 +67,7 @@ export class Listener implements Connection {
   async run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       const ended = new AbortController();
+      setMaxListeners(0, ended.signal);
       let wait = 0;
       try {
         await this.#serve(await this.#open(signal), signal, ended.signal);
@@ -192,10 +194,14 @@ export class Listener implements Connection {
     }
     const heard = this.#host.hear(jobs);
     this.#learn(statistics);
+    const onError = (error: unknown) => this.#host.failed("acknowledge", error);
     const remove = () => {
       const deletion = heard
-        .then(() => session.acknowledge(id, ended))
-        .catch((error: unknown) => void (ended.aborted || this.#host.failed("poll", error)))
+        .then(() =>
+          retry(() => session.acknowledge(id, ended), { ...this.#host.policy().retry, signal: ended, onError }),
+        )
+        // Only the end of the session stops the retries, and the next session gets the batch again.
+        .catch(() => {})
         .finally(() => this.#deletions.delete(deletion));
       this.#deletions.add(deletion);
     };

@@ -242,7 +242,9 @@ export class Scaler<W extends Worker> {
     const { signal } = this.#halt;
     const scaleSetId = this.#listener.session?.scaleSetId;
     void audit({ github, roster: this.#roster, policy, scaleSetId, ownsName: (name) => backend.ownsName(name), signal })
-      .catch((error: unknown) => void (signal.aborted || this.#emit({ type: "failed", operation: "audit", error })))
+      .catch((error: unknown) => {
+        if (!signal.aborted) this.#emit({ type: "failed", operation: "audit", error });
+      })
       .finally(() => {
         this.#audit.running = false;
         this.wake();

@@ -134,7 +134,8 @@ export const DEFAULT_POLICY: Policy = {
  */
 export type Mode = "serve" | "hold" | "drain";
 
-export type Operation = "session" | "poll" | "acquire" | "list" | "create" | "deregister" | "remove" | "audit" | "job";
+export type Operation =
+  "session" | "poll" | "acknowledge" | "acquire" | "list" | "create" | "deregister" | "remove" | "audit" | "job";
 
 export type ScalerEvent<W> =
   | { type: "created"; worker: W; durationMs: number }

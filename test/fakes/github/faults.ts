@@ -14,7 +14,11 @@ interface Occasion {
   seconds: number;
 }
 
-const answer = (status: number, message: string, headers?: Reply["headers"]) => ({ status, headers, body: { message } });
+const answer = (status: number, message: string, headers?: Reply["headers"]) => ({
+  status,
+  headers,
+  body: { message },
+});
 
 const ANY_ROUTE = {
   "server-error": ({ context }) => answer(context.world.random.pick([500, 502, 503]), "Server Error"),

@@ -12,9 +12,19 @@ export function jitConfig({ origin, bases }: Context, runner: Runner) {
     const { n, e, d, p, q, dp, dq, qi } = rsaKey("runner").privateKey.export({ format: "jwk" });
     // .NET wants each number at its full width, which a JWK's leading zero would not be.
     const wide = (value = "", bytes: number) =>
-      Buffer.from(Buffer.from(value, "base64url").toString("hex").padStart(bytes * 2, "0"), "hex").toString("base64");
+      Buffer.from(
+        Buffer.from(value, "base64url")
+          .toString("hex")
+          .padStart(bytes * 2, "0"),
+        "hex",
+      ).toString("base64");
     const halves = Object.entries({ p, q, dp, dq, inverseQ: qi }).map(([name, value]) => [name, wide(value, 128)]);
-    rsaParameters = encode({ modulus: wide(n, 256), exponent: wide(e, 3), d: wide(d, 256), ...Object.fromEntries(halves) });
+    rsaParameters = encode({
+      modulus: wide(n, 256),
+      exponent: wide(e, 3),
+      d: wide(d, 256),
+      ...Object.fromEntries(halves),
+    });
   }
   return encode({
     ".runner": encode({

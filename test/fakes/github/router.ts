@@ -115,7 +115,9 @@ export class Router {
     const quirky = options.quirks !== false && (route?.base === "service" || route?.base === "queue");
     const isJson = typeof body === "object";
     const json = () =>
-      quirky ? (random() < 0.3 ? "\uFEFF" : "") + JSON.stringify(vary(body, random, random() < 0.3)) : JSON.stringify(body);
+      quirky
+        ? (random() < 0.3 ? "\uFEFF" : "") + JSON.stringify(vary(body, random, random() < 0.3))
+        : JSON.stringify(body);
     const limits = route?.base === "api" && {
       "x-ratelimit-limit": String(this.#restLimit),
       "x-ratelimit-used": String(this.#rest.used),

@@ -50,7 +50,15 @@ export class World {
   addSet(fields: Pick<ScaleSet, "name" | "scope" | "groupId" | "labels" | "disableUpdate">) {
     const members = { runners: new Set<Runner>(), available: new Set<Runner>() };
     const jobs = { waiting: new Set<Job>(), running: new Set<Job>() };
-    const set: ScaleSet = { ...fields, ...members, ...jobs, id: this.nextId(), pending: [], log: [], peakRegistered: 0 };
+    const set: ScaleSet = {
+      ...fields,
+      ...members,
+      ...jobs,
+      id: this.nextId(),
+      pending: [],
+      log: [],
+      peakRegistered: 0,
+    };
     this.sets.set(set.id, set);
     return set;
   }
@@ -58,15 +66,15 @@ export class World {
   deleteSet(set: ScaleSet) {
     this.sets.delete(set.id);
     this.endSession(set);
-    for (const runner of [...set.runners]) if (!runner.job) this.removeRunner(runner);
-    for (const job of [...set.waiting]) this.#enqueue(this.#unassign(job));
+    for (const runner of set.runners) if (!runner.job) this.removeRunner(runner);
+    for (const job of set.waiting) this.#enqueue(this.#unassign(job));
   }
 
   endSession(set: ScaleSet) {
     const { session } = set;
     set.session = undefined;
     session?.cancelLapse?.();
-    for (const poll of [...(session?.polls ?? [])]) poll.wake();
+    for (const poll of session?.polls ?? []) poll.wake();
   }
 
   findRunner(scope: string, name: string) {
@@ -191,7 +199,8 @@ export class World {
     this.queued.delete(job);
     this.#unassign(job);
     Object.assign(job, { state: "completed", result, finishedAt: this.clock.now() });
-    if (set && !silent) this.#post(set, "JobCompleted", job, { result, runnerId: runner?.id, runnerName: runner?.name });
+    if (set && !silent)
+      this.#post(set, "JobCompleted", job, { result, runnerId: runner?.id, runnerName: runner?.name });
     if (runner) {
       runner.job = undefined;
       if (keepRunner && runner.agent) this.connect(runner, runner.agent);
@@ -271,6 +280,6 @@ export class World {
   }
 
   #wake(set: ScaleSet) {
-    for (const poll of [...(set.session?.polls ?? [])]) poll.wake();
+    for (const poll of set.session?.polls ?? []) poll.wake();
   }
 }

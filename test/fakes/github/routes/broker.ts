@@ -74,7 +74,10 @@ export function brokerRoutes({ world, tokens, bases }: Context) {
       if (!(claims.exp - claims.nbf <= 600)) violate(400, "the assertion lives too long");
       usedAssertions.add(claims.jti);
       const { token } = tokens.issue("runner", id);
-      return { status: 200, body: { access_token: token, token_type: "JWT", expires_in: world.timings.runnerToken / 1000 } };
+      return {
+        status: 200,
+        body: { access_token: token, token_type: "JWT", expires_in: world.timings.runnerToken / 1000 },
+      };
     }),
 
     route("runner-session", "broker", "POST /session", (request) => {

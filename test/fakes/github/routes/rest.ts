@@ -65,7 +65,8 @@ export function restRoutes({ world, tokens }: Context) {
       tokens.check(request, "installation");
       const runner = world.runners.get(Number(id));
       if (runner?.scope !== scopeOf(scope)) refuse(404, "Not Found");
-      if (runner.job) refuse(422, `Bad request - Runner ${runner.name} is currently running a job and cannot be deleted.`);
+      if (runner.job)
+        refuse(422, `Bad request - Runner ${runner.name} is currently running a job and cannot be deleted.`);
       world.removeRunner(runner);
       return { status: 204 };
     }),
@@ -97,7 +98,9 @@ export function restRoutes({ world, tokens }: Context) {
     // Documentation and benchmarking ranges only. One entry changes each day of the fake's clock.
     route("meta", "api", "GET /meta", () => {
       const actions = Array.from({ length: world.options.metaSize ?? 7000 }, (_, i) =>
-        i % 4 === 0 ? `2001:db8:${(i * 2).toString(16)}::/48` : `198.${18 + (i >> 12)}.${(i >> 4) & 255}.${(i & 15) * 16}/29`,
+        i % 4 === 0
+          ? `2001:db8:${(i * 2).toString(16)}::/48`
+          : `198.${18 + (i >> 12)}.${(i >> 4) & 255}.${(i & 15) * 16}/29`,
       );
       const daily = `198.51.100.${(Math.floor(world.clock.now() / 86_400_000) % 2) * 128}/25`;
       return { status: 200, body: { api: ["192.0.2.0/25", daily], web: ["192.0.2.0/24", "203.0.113.0/24"], actions } };

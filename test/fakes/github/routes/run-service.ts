@@ -38,7 +38,9 @@ export function jobPayload({ origin, bases, tokens }: Context, job: Job) {
     variables: { "system.github.job": { value: name } },
     mask: [],
     fileTable: [".github/workflows/ci.yml"],
-    resources: { endpoints: [{ name: "SystemVssConnection", url: `${bases.run}/${job.number}/`, data: {}, authorization }] },
+    resources: {
+      endpoints: [{ name: "SystemVssConnection", url: `${bases.run}/${job.number}/`, data: {}, authorization }],
+    },
     contextData: { github: dictionary(github) },
     steps: [
       {

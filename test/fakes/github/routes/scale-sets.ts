@@ -30,7 +30,8 @@ export function scaleSetRoutes(context: Context) {
   const { world, tokens } = context;
   const named = (scope: string, groupId: number, name: string | null) =>
     [...world.sets.values()].filter((set) => set.scope === scope && set.groupId === groupId && set.name === name);
-  const group = (id: number) => world.groups[id - 1]?.id ?? refuse(400, "No such group", "RunnerGroupNotFoundException");
+  const group = (id: number) =>
+    world.groups[id - 1]?.id ?? refuse(400, "No such group", "RunnerGroupNotFoundException");
   const ownRunner = (request: Request, id: string) => {
     const runner = world.runners.get(Number(id));
     const scope = tokens.check(request, "admin");
