@@ -25,7 +25,7 @@ const column = (more) =>
   withVersion({ additionalPrinterColumns: [{ name: "A", type: "string", jsonPath: ".a", ...more }] });
 const scale = (more) =>
   withVersion({ subresources: { scale: { specReplicasPath: ".spec.n", statusReplicasPath: ".status.n", ...more } } });
-const letters = [..."abcdefghi"];
+const letters = "abcdefghi".split("");
 const wide = object({
   metadata: object({ name: string() }),
   spec: object({
@@ -70,6 +70,7 @@ export const CRD_CASES = {
     "unknown metadata in a default": withSpec(
       resource({}, { [PRESERVE]: true, default: { apiVersion: "v1", kind: "A", metadata: { odd: 1 } } }),
     ),
+    "any default for int-or-string": withSpec({ [INT_OR_STRING]: true, default: true }),
     "an unknown format": withSpec(string({ format: "colour" })),
     "keys that every object inherits": withSpec(
       object(
@@ -226,6 +227,7 @@ export const CRD_CASES = {
     "a default outside its enum": withSpec(object({ a: string({ enum: ["x"] }) }, { default: { a: "y" } })),
     "a default without a required field": withSpec({ ...item(), default: {} }),
     "a default with an unknown field": withSpec({ ...item(), default: { k: "a", odd: 1 } }),
+    "a default with a stray kind": withSpec({ ...item(), default: { k: "a", kind: "A" } }),
     "a default that breaks a rule": withSpec(integer({ default: 1, ...rules("self > 1") })),
     "a default that fails only when new": withSpec(
       integer({ default: 1, ...rules({ rule: "oldSelf.hasValue()", optionalOldSelf: true }) }),

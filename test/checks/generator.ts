@@ -19,7 +19,21 @@ const BOUNDS = [0, 1, 3, 16, 64, 253, 1000, 4096, 100_000];
 /** Values for each keyword, most of them wrong in most places. */
 const SLIPS = {
   type: ["", "object", "array", "string", "integer", "null", "text", null],
-  default: [1, "a", "", {}, [], { a: 1 }, { odd: true }, [{}], null, true, 1.5, { apiVersion: "v1", kind: "A" }],
+  default: [
+    2 ** 31,
+    1,
+    "a",
+    "",
+    {},
+    [],
+    { a: 1 },
+    { odd: true },
+    [{}],
+    null,
+    true,
+    1.5,
+    { apiVersion: "v1", kind: "A" },
+  ],
   nullable: [true, false],
   description: ["a", ""],
   title: ["a"],

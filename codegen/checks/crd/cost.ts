@@ -85,9 +85,9 @@ function withBound(schema: Schema, [step, ...rest]: readonly string[], keyword: 
 
 const withoutBounds = schemaRewriter(({ maxItems: _a, maxLength: _b, maxProperties: _c, ...kept }) => kept);
 
-function estimate({ source, environment }: Charge, self: Schema): { max: bigint; unbounded: Unbounded[] } {
+function estimate({ source, environment }: Charge, self: Schema): ReturnType<typeof estimateCost> {
   const compiled = compile(source, ruleEnvironment(self, environment)!);
-  return compiled.ok ? estimateCost(compiled) : { max: 0n, unbounded: [] };
+  return compiled.ok ? estimateCost(compiled) : { max: 0n, unbounded: [], unknownSizes: [] };
 }
 
 /** With every bound taken away, the estimator names all the fields whose size counts. */
@@ -141,5 +141,11 @@ export function suggestBounds(charge: Charge, limit: bigint): { fix: string; rel
     }
   }
   const fix = "No bound on a field makes this fit. Simplify it, or move it to a policy, whose cost is not estimated.";
-  return { fix, related: missing.map(blame) };
+  const message = "the server cannot work out the size of this, and assumes the worst";
+  const unknown = estimate(charge, charge.self).unknownSizes.map((range) => ({
+    path: charge.at.steps,
+    range,
+    message,
+  }));
+  return { fix, related: [...unknown, ...missing.map(blame)] };
 }

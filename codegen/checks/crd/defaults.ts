@@ -1,15 +1,37 @@
-import { formatPath, getKey } from "../../json/access.ts";
+import { formatPath, getKey, getPath } from "../../json/access.ts";
 import type { Json, JsonObject, JsonPath } from "../../json/value.ts";
 import { validateEmbedded } from "../../schema/embedded.ts";
 import { describeError, type FieldError, invalid } from "../../schema/field-error.ts";
+import { formatCheck } from "../../schema/formats.ts";
 import { prune } from "../../schema/prune.ts";
 import { COST_BUDGET, validateRules } from "../../schema/rules.ts";
 import type { Schema } from "../../schema/types.ts";
 import { validateValue } from "../../schema/validate.ts";
 import type { Report } from "../problem.ts";
-import { EMBEDDED, isMetaField, isResource, lineage, type Site } from "./site.ts";
+import { schemaRewriter } from "../rewrite.ts";
+import { EMBEDDED, INT_OR_STRING, isMetaField, isResource, lineage, type Site } from "./site.ts";
 
 const FIX = "Change the default to a value that its own schema and rules allow.";
+
+const SHORT_NAME = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
+const INT32 = 2 ** 31;
+
+/**
+ * The server validates a default without first adjusting the schema as it does for objects. So int-or-string admits
+ * anything, and formats count that an object is never held to.
+ */
+const asSeenByDefaults = schemaRewriter((node) => {
+  const { [INT_OR_STRING]: isIntOrString, ...plain } = node;
+  const { type, format, minimum = -INT32, maximum = INT32 - 1 } = node;
+  if (type === "integer" && format === "int32") {
+    return { ...plain, minimum: Math.max(Number(minimum), -INT32), maximum: Math.min(Number(maximum), INT32 - 1) };
+  }
+  if (!format || formatCheck(format) || type === "integer" || type === "number") return isIntOrString ? plain : node;
+  if (format === "k8s-short-name") return { pattern: `^${SHORT_NAME}$`, maxLength: 63, ...plain };
+  if (format === "k8s-long-name") return { pattern: `^${SHORT_NAME}(\\.${SHORT_NAME})*$`, maxLength: 253, ...plain };
+  // Any format loosens the type check. This one does nothing else.
+  return { ...plain, format: "password" };
+});
 
 /** Checks each default against its schema and rules, and returns whether all pass. */
 export function checkDefaults(report: Report, sites: readonly Site[]): boolean {
@@ -23,7 +45,7 @@ export function checkDefaults(report: Report, sites: readonly Site[]): boolean {
     const [at, root] = [site.at.child("default"), isResource(site)];
     const inResource = sitesAbove.slice(sitesAbove.findLastIndex(isResource) + 1);
     const { value, errors } = inResource.some(isMetaField) ? asMetadata(site, inResource) : asField(report, site);
-    if (errors.length === 0) errors.push(...validateValue(schema, value, at));
+    if (errors.length === 0) errors.push(...validateValue(asSeenByDefaults(schema), value, at));
     // A default must pass both as an unchanged value and as a new one.
     let left = budget;
     for (const old of [value, undefined]) {
@@ -61,6 +83,11 @@ function asField(report: Report, site: Site): Decoded {
   const [given, at, root] = [schema.default ?? null, site.at.child("default"), isResource(site)];
   const pruned = prune(schema, given, { root, keepNulls: true });
   const unknown = pruned.unknown.filter(({ path }) => !isInMetadata(site, path)).map(({ path }) => formatPath(path));
+  // Pruning drops a stray apiVersion, kind or metadata at the top without listing it.
+  for (const key of ["apiVersion", "kind", "metadata"]) {
+    const isDropped = getPath(given, [key]) !== undefined && getPath(pruned.value, [key]) === undefined;
+    if (isDropped && !root) unknown.push(key);
+  }
   if (unknown.length > 0) {
     const fix = `Remove ${unknown.join(", ")} from the default, or declare it in the schema.`;
     report.error("default", invalid(at, given, "must not have unknown fields"), fix);

@@ -36,7 +36,7 @@ const OUTSIDE_JUNCTORS = new Map([
 ]);
 
 /** The structural form of a schema has no room for these, so they never count against it. */
-const isDropped = (keyword: string): boolean => keyword === "example" || keyword === "externalDocs";
+const isDropped = (keyword: string): boolean => ["example", "externalDocs", "$ref", "dependencies"].includes(keyword);
 
 /** The rules that make a schema structural, for one node. */
 export function checkStructure(report: Report, site: Site): void {

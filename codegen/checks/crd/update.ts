@@ -38,12 +38,13 @@ export function checkStoredVersions(report: Report, crd: CustomResourceDefinitio
   if (stored.length === 0) {
     return report.error("versions", invalid(place(), null, "must have at least one stored version"), oneStorage);
   }
+  const unmatched = new Set(stored);
   for (const { name, storage } of crd.spec.versions) {
-    if (!storage || stored.includes(name)) continue;
+    if (unmatched.delete(name) || !storage) continue;
     report.error("versions", invalid(place(), stored, `must have the storage version ${name}`), oneStorage);
   }
   stored.forEach((name, i) => {
-    if (crd.spec.versions.some((version) => version.name === name)) return;
+    if (!unmatched.has(name)) return;
     const detail = `missing from spec.versions; ${name} was previously a storage version, and must remain in spec.versions until a storage migration ensures no data remains persisted in ${name} and removes ${name} from status.storedVersions`;
     report.error("versions", invalid(place(`[${i}]`), name, detail), `Keep ${name}; it need not be served.`);
   });

@@ -14,7 +14,7 @@ const SPEC = FieldPath.of("spec");
 export function checkBinding(given: ValidatingAdmissionPolicyBinding): Problem[] {
   const binding = decode("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicyBinding", given);
   if (Array.isArray(binding)) return binding;
-  const { policyName, paramRef, matchResources, validationActions = [] }: Partial<typeof binding.spec> = binding.spec;
+  const { policyName, paramRef, matchResources, validationActions } = binding.spec;
   const report = new Report();
   checkMetadata(report, binding.metadata);
   const [at, fix] = [SPEC.child("policyName"), "Name the policy to bind."];
@@ -40,7 +40,14 @@ function checkParamRef(report: Report, { name, selector, parameterNotFoundAction
   else report.error("binding", required(actionPath), "Use Deny or Allow.");
 }
 
-function checkActions(report: Report, actions: ValidationAction[], at: FieldPath): void {
+function checkActions(report: Report, actions: ValidationAction[] | undefined, at: FieldPath): void {
+  if (!actions) {
+    return report.error(
+      "binding",
+      required(at, "at least one validation action is required"),
+      "Use Deny, Warn or Audit.",
+    );
+  }
   actions.forEach((action, i) => report.choice("binding", at.index(i), action, ["Audit", "Deny", "Warn"]));
   forEachRepeat(actions, (action, i) =>
     report.error("binding", duplicate(at.index(i), action), "List each action once."),
@@ -49,8 +56,5 @@ function checkActions(report: Report, actions: ValidationAction[], at: FieldPath
     const detail =
       "must not contain both Deny and Warn (repeating the same validation failure information in the API response and headers serves no purpose)";
     report.error("binding", invalid(at, actions, detail), "Keep one of the two.");
-  }
-  if (actions.length === 0) {
-    report.error("binding", required(at, "at least one validation action is required"), "Use Deny, Warn or Audit.");
   }
 }
