@@ -78,8 +78,19 @@ function programs(): string[] {
   return existsSync("runtime") ? readdirSync("runtime").filter((name) => existsSync(`runtime/${name}/main.ts`)) : [];
 }
 
+/** An `import` of one of Node's modules reads every export, which loads parts that cost megabytes and go unused. */
+const lazyBuiltins: Plugin = {
+  name: "lazy-builtins",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^node:/ }, ({ path }) => ({ path, namespace: "builtin" }));
+    bundler.onLoad({ filter: /./, namespace: "builtin" }, ({ path }) => ({
+      contents: `module.exports = process.getBuiltinModule(${JSON.stringify(path)});`,
+    }));
+  },
+};
+
 async function buildProgram(name: string): Promise<void> {
-  await build({ ...shared, entryPoints: { [name]: `runtime/${name}/main.ts` } });
+  await build({ ...shared, entryPoints: { [name]: `runtime/${name}/main.ts` }, plugins: [lazyBuiltins] });
 }
 
 const everything = flags["compiler-only"] ? ["ag"] : ["ag", ...programs()];

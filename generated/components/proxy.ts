@@ -13,6 +13,9 @@ export const settings = {
   allowedHostSuffixes: {"env":"PROXY_ALLOWED_HOST_SUFFIXES","type":"list","description":"Further domains to allow."},
   allowedCidrs: {"env":"PROXY_ALLOWED_CIDRS","type":"cidrs","description":"Further ranges to allow."},
   dialTimeout: {"env":"PROXY_DIAL_TIMEOUT","type":"duration","default":"10s","description":"How long connecting to a destination may take."},
+  idleTimeout: {"env":"PROXY_IDLE_TIMEOUT","type":"duration","default":"5m","description":"How long a tunnel may carry nothing."},
+  tunnelLifetime: {"env":"PROXY_TUNNEL_LIFETIME","type":"duration","default":"6h","description":"How long a tunnel may stay open."},
+  maxConnections: {"env":"PROXY_MAX_CONNECTIONS","type":"integer","default":2048,"minimum":1,"description":"How many clients it serves at once. More are disconnected."},
   shutdownLinger: {"env":"PROXY_SHUTDOWN_LINGER","type":"duration","default":"10s","description":"How long after SIGTERM it still accepts tunnels."},
   shutdownDrainTimeout: {"env":"PROXY_SHUTDOWN_DRAIN_TIMEOUT","type":"duration","default":"45s","description":"How long after SIGTERM tunnels may last."},
   logLevel: {"env":"LOG_LEVEL","type":"string","values":["info","debug"],"default":"info","description":"How much is logged."},
@@ -25,5 +28,6 @@ export const metrics = {
   connections: {"name":"actions_gateway_proxy_connections_total","type":"counter","help":"Tunnels opened.","labels":[]},
   dialErrors: {"name":"actions_gateway_proxy_dial_errors_total","type":"counter","help":"Allowed destinations that could not be reached.","labels":[]},
   connectDenied: {"name":"actions_gateway_proxy_connect_denied_total","type":"counter","help":"Requests for a destination that is not allowed.","labels":[]},
+  connectionsDropped: {"name":"actions_gateway_proxy_connections_dropped_total","type":"counter","help":"Clients disconnected because the proxy was full.","labels":[]},
   tunnelDuration: {"name":"actions_gateway_proxy_tunnel_duration_seconds","type":"histogram","help":"How long tunnels stayed open.","labels":[],"buckets":[0.1,0.5,1,5,10,60,300,1800,3600,21600]},
 } as const;

@@ -20,7 +20,7 @@ export function redact(text: string): string {
 /** An error and its causes on one line. */
 export function describeError(error: unknown): string {
   const messages: string[] = [];
-  for (let next = error; next !== undefined && messages.length < 8; ) {
+  for (let next = error, depth = 0; next !== undefined && depth < 8; depth++) {
     const message = messageOf(next);
     if (!messages.at(-1)?.includes(message)) messages.push(message);
     next = next instanceof Error ? next.cause : undefined;

@@ -21,6 +21,13 @@ export const proxy = component({
     allowedHostSuffixes: env("PROXY_ALLOWED_HOST_SUFFIXES", "Further domains to allow.", { type: "list" }),
     allowedCidrs: env("PROXY_ALLOWED_CIDRS", "Further ranges to allow.", { type: "cidrs" }),
     dialTimeout: env("PROXY_DIAL_TIMEOUT", "How long connecting to a destination may take.", duration("10s")),
+    idleTimeout: env("PROXY_IDLE_TIMEOUT", "How long a tunnel may carry nothing.", duration("5m")),
+    tunnelLifetime: env("PROXY_TUNNEL_LIFETIME", "How long a tunnel may stay open.", duration("6h")),
+    maxConnections: env("PROXY_MAX_CONNECTIONS", "How many clients it serves at once. More are disconnected.", {
+      type: "integer",
+      default: 2048,
+      minimum: 1,
+    }),
     shutdownLinger: env("PROXY_SHUTDOWN_LINGER", "How long after SIGTERM it still accepts tunnels.", duration("10s")),
     shutdownDrainTimeout: env(
       "PROXY_SHUTDOWN_DRAIN_TIMEOUT",
@@ -35,6 +42,7 @@ export const proxy = component({
     connections: counter("proxy_connections_total", "Tunnels opened."),
     dialErrors: counter("proxy_dial_errors_total", "Allowed destinations that could not be reached."),
     connectDenied: counter("proxy_connect_denied_total", "Requests for a destination that is not allowed."),
+    connectionsDropped: counter("proxy_connections_dropped_total", "Clients disconnected because the proxy was full."),
     tunnelDuration: histogram(
       "proxy_tunnel_duration_seconds",
       "How long tunnels stayed open.",
