@@ -38,6 +38,13 @@ export async function bothAnswers(api, kubernetesVersion, object, old?, words = 
     : await api.create(object, options);
   const errors = check(object, { kubernetesVersion, old }).filter(({ severity }) => severity === "error");
   const causes = answer.ok ? [] : (answer.body.details?.causes ?? [answer.body]);
+  // A server that lacks a function trips over it while it checks a default, where we point at the rule.
+  const lacksFunction =
+    kubernetesVersion !== "1.34" &&
+    !words &&
+    answer.text.includes("rule compile error") &&
+    answer.text.includes("undeclared reference");
+  if (lacksFunction) return { errors, ours: [String(errors.length > 0)], theirs: ["true"] };
   return { errors, ours: summarise(errors, words), theirs: summarise(causes, words) };
 }
 

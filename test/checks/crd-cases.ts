@@ -178,6 +178,7 @@ export const CRD_CASES = {
     "preserve-unknown-fields false": withSpec(object({}, { [PRESERVE]: false })),
     "a nullable root": withRoot(object({}, { nullable: true })),
     "a junctor at the root beside status": withStatus(object({}, { anyOf: [{ required: ["spec"] }] })),
+    "an empty list at the root beside status": withStatus(object({}, { allOf: [] })),
     "a string root beside status": withStatus(string()),
     "a default for the name": withRoot(object({ metadata: object({ name: string({ default: "a" }) }) })),
     "a default for every embedded label": withSpec(
@@ -245,6 +246,9 @@ export const CRD_CASES = {
     "line breaks": ruled({ rule: "true", message: "a\nb" }, "true &&\ntrue"),
     "an unknown reason": ruled({ rule: "true", reason: "Because" }),
     "a field path to nowhere": ruled({ rule: "true", fieldPath: ".nope" }, "self.hidden"),
+    "a rule on the items of an int-or-string": withSpec(
+      list(string(rules("true")), { [INT_OR_STRING]: true, ...rules("true") }),
+    ),
     "a rule on a typeless value": withSpec({ [PRESERVE]: true, ...rules("true") }),
     "a rule below a typeless value below a rule": withSpec(
       object({ a: { [PRESERVE]: true, properties: { b: string(rules("true")) } } }, rules("true")),

@@ -1,3 +1,4 @@
+import { objectAt } from "../../json/access.ts";
 import { jsonEqual } from "../../json/equal.ts";
 import type { Json, JsonPath } from "../../json/value.ts";
 import type { CrdVersion, CustomResourceDefinition } from "../../kubernetes/definitions.ts";
@@ -60,7 +61,7 @@ export function checkCrd(given: CustomResourceDefinition, options: CrdCheckOptio
   const [first, ...others] = spec.versions;
   const hoisted = HOISTABLE.filter((part) => others.every((version) => same(version[part], first?.[part])));
   checkVersionList(report, spec.versions);
-  checkVersionParts(report, spec.versions, hoisted, { ...options, old });
+  checkVersionParts(report, spec.versions, hoisted, { ...options, old }, given);
   checkConversion(report, spec, old && isEstablished(old) ? old.spec : undefined);
   if (old) checkImmutable(report, crd, old);
   checkStoredVersions(report, crd, old);
@@ -119,6 +120,7 @@ function checkVersionParts(
   versions: readonly CrdVersion[],
   hoisted: readonly Hoistable[],
   { kubernetesVersion = NEWEST_KUBERNETES, old, thorough = false }: CrdCheckOptions,
+  given: unknown,
 ): void {
   const stored = storedExpressions(old);
   const anyStatus = versions.some(({ subresources }) => subresources?.status);
@@ -134,6 +136,7 @@ function checkVersionParts(
     if (schema && schemaPath) {
       checkSchema(report, schema, schemaPath.child("openAPIV3Schema"), {
         thorough,
+        given: objectAt(given as Json, "spec", "versions", i, "schema", "openAPIV3Schema") ?? {},
         hasStatus: hoisted.includes("schema") ? anyStatus : subresources?.status !== undefined,
         unchanged: same(version.schema, old?.spec.versions.find(({ name }) => name === version.name)?.schema),
         versionFor: (part, source) => (stored[part].has(source) ? undefined : kubernetesVersion),

@@ -1,13 +1,5 @@
-import {
-  type Compiled,
-  compile,
-  estimateCost,
-  type Refused,
-  ruleEnvironment,
-  schemaType,
-  typeName,
-} from "../../cel/index.ts";
-import { getKey } from "../../json/access.ts";
+import { type Compiled, compile, estimateCost, type Refused, ruleEnvironment, typeName } from "../../cel/index.ts";
+import { type Shape, shapeOf } from "../../cel/shape.ts";
 import { type FieldPath, fieldError, forbidden, internal, invalid } from "../../schema/field-error.ts";
 import { goJson } from "../../schema/go-format.ts";
 import type { Schema, ValidationRule } from "../../schema/types.ts";
@@ -40,34 +32,24 @@ function compileOnce({ self, source, environment }: Omit<Charge, "cost" | "at">)
   return outcome;
 }
 
-const STRING: Schema = { type: "string" };
-const IMPLIED: Record<string, Schema> = {
-  apiVersion: STRING,
-  kind: STRING,
-  metadata: { type: "object", properties: { name: STRING, generateName: STRING } },
-};
-
-function declaresImplied({ properties = {} }: Schema): boolean {
-  const { apiVersion, kind, metadata } = properties;
-  const strings = [apiVersion, kind, metadata?.properties?.name, metadata?.properties?.generateName];
-  return metadata?.type === "object" && strings.every((each) => each?.type === "string");
-}
+const UNTYPED = `internal error: failed to construct type information for ${RULES} rules: unable to convert structural schema to CEL declarations`;
 
 /**
- * The schema that types `self`, if any does. Below another rule the server narrows that rule's type step by step, so
- * a typeless node hides all beneath it, and a resource's implied fields replace what the schema says of them.
+ * The schema that types `self`, or the server's words for there being none. Below another rule the server narrows that
+ * rule's type step by step, so a typeless node hides all beneath it, and a resource's implied fields replace its own.
  */
-function typeOfSelf(site: Site): Schema | undefined {
+function typeOfSelf(site: Site): Schema | string {
   const sites = lineage(site);
-  let self = site.schema;
-  let implied: Record<string, Schema> | undefined;
+  let shape: Shape | undefined;
   for (const each of sites.slice(sites.findIndex(({ schema }) => schema[RULES]))) {
-    const replacement = implied && each.name !== undefined ? getKey(implied, each.name) : undefined;
-    self = replacement ?? each.schema;
-    if (!schemaType(self, { resourceRoot: isResource(each) })) return undefined;
-    implied = replacement ? replacement.properties : isResource(each) && !declaresImplied(self) ? IMPLIED : undefined;
+    if (shape && each.name === undefined && shape.form !== "list" && shape.form !== "map") {
+      return "failed to convert to declType for CEL validation rules";
+    }
+    const field = shape?.form === "object" ? shape.property(each.name ?? "") : undefined;
+    shape = field ?? shapeOf(each.schema, isResource(each));
+    if (!shape.visible) return UNTYPED;
   }
-  return self;
+  return shape?.schema ?? UNTYPED;
 }
 
 /** The outermost list or map whose old and new entries the server cannot pair up. */
@@ -146,11 +128,10 @@ export function checkRules(report: Report, sites: readonly Site[], root: FieldPa
 
   for (const site of sites) {
     const self = typeOfSelf(site);
-    if (!self) {
-      const detail = `internal error: failed to construct type information for ${RULES} rules: unable to convert structural schema to CEL declarations`;
+    if (typeof self === "string") {
       const summary = "a rule cannot see a value that has no type";
       const fix = "Give this value, and the values around and inside it, a type.";
-      report.error("rule", internal(site.at.child(RULES), detail), fix, { summary });
+      report.error("rule", internal(site.at.child(RULES), self), fix, { summary });
       continue;
     }
     site.schema[RULES]?.forEach((rule, i) => {

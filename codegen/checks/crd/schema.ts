@@ -1,3 +1,4 @@
+import type { JsonObject } from "../../json/value.ts";
 import { type FieldPath, invalid } from "../../schema/field-error.ts";
 import type { Schema } from "../../schema/types.ts";
 import type { Report } from "../problem.ts";
@@ -9,6 +10,8 @@ import { type Surveyed, surveySchema } from "./survey.ts";
 export interface SchemaOptions extends RuleOptions {
   hasStatus: boolean;
   thorough: boolean;
+  /** The schema before decoding. At the root, the server counts an empty list as set. */
+  given: JsonObject;
 }
 
 /**
@@ -19,7 +22,9 @@ export function checkSchema(report: Report, schema: Schema, at: FieldPath, optio
   const { thorough } = options;
   const start = report.problems.length;
   const { keywords, structure, warnings, unreadable, defaults, rules } = surveySchema(schema, at);
-  checkRootKeywords(report, schema, at, options.hasStatus);
+  const { enum: values, allOf, anyOf, oneOf } = options.given;
+  const lists = Object.entries({ enum: values, allOf, anyOf, oneOf }).filter(([, list]) => list);
+  checkRootKeywords(report, { ...Object.fromEntries(lists), ...schema }, at, options.hasStatus);
   if (!unreadable || thorough) report.add(structure.problems);
   const isStructural = !unreadable && structure.problems.length === 0;
   const isSound = ({ soundKeywords, soundStructure }: Surveyed) => soundKeywords && soundStructure;
