@@ -29,6 +29,10 @@ async function main(argv: string[]): Promise<number> {
   return 0;
 }
 
+// Node 22 and later can keep compiled code between runs.
+const modules: { builtinModules: unknown; enableCompileCache?(): void } = process.getBuiltinModule("node:module");
+modules.enableCompileCache?.();
+
 // A reader such as `head` may close the pipe before we have written everything.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") console.error(`ag: cannot write the output: ${error.message}`);

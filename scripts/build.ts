@@ -41,13 +41,22 @@ const rawImports: Plugin = {
   },
 };
 
-/** json-schema-to-typescript imports these for formatting and for logging, and we ask it for neither. */
+/** What these packages import for features that we never ask them for, and that every start would pay to load. */
+const UNUSED_IMPORTS = {
+  "json-schema-to-typescript": /^(?:prettier|cli-color)$/,
+  // We use oclif's parser, and print help and errors ourselves.
+  "@oclif/core":
+    /^(?:\.\/help|\.\.\/(?:help\/index|ux|logger)|\.\/errors\/pretty-print|wrap-ansi|@oclif\/core\/package\.json)$/,
+};
+
 const withoutUnusedImports: Plugin = {
   name: "without-unused-imports",
   setup(bundler) {
-    bundler.onResolve({ filter: /^(?:prettier|cli-color)$/ }, ({ path, importer }) =>
-      importer.includes("json-schema-to-typescript") ? { path, namespace: "unused" } : undefined,
-    );
+    for (const [name, filter] of Object.entries(UNUSED_IMPORTS)) {
+      bundler.onResolve({ filter }, ({ path, importer }) =>
+        importer.replaceAll("\\", "/").includes(`/node_modules/${name}/`) ? { path, namespace: "unused" } : undefined,
+      );
+    }
     bundler.onLoad({ filter: /./, namespace: "unused" }, () => ({ contents: "module.exports = {}" }));
   },
 };
