@@ -147,16 +147,17 @@ function unreadable(document: Document, span: Span, message: string, foreign = f
   return { type: "error", document, file: document.source.file, line: span.line, span, message, foreign };
 }
 
+function refuse(document: Document, prefix: JsonPath, message: string, foreign: boolean): Unreadable[] {
+  return [unreadable(document, document.locate(prefix, "value"), message, foreign)];
+}
+
 const isName = (value: Json | undefined) => typeof value === "string" && value !== "";
 
 function flatten(document: Document, prefix: JsonPath, parsed: Parsed, list?: JsonObject): (Manifest | Unreadable)[] {
   const { value, duplicates } = parsed;
-  const refuse = (message: string, foreign: boolean) => [
-    unreadable(document, document.locate(prefix, "value"), message, foreign),
-  ];
   if (!isObject(value)) {
     const found = Array.isArray(value) ? "a list" : value === null ? "null" : `a ${typeof value}`;
-    return refuse(`expected a Kubernetes object, found ${found}`, true);
+    return refuse(document, prefix, `expected a Kubernetes object, found ${found}`, true);
   }
   // The server leaves the type out of the items of a PodList and the like.
   if (typeof list?.kind === "string" && !value.kind && !value.apiVersion)
@@ -164,7 +165,7 @@ function flatten(document: Document, prefix: JsonPath, parsed: Parsed, list?: Js
   if (!isName(value.apiVersion) || !isName(value.kind)) {
     const missing = ["apiVersion", "kind"].filter((key) => !isName(value[key]));
     const message = missing.map((key) => `${key} ${value[key] ? "is not a string" : "not set"}`).join(", ");
-    return refuse(message, missing.length + (value.metadata || value.spec ? 0 : 1) > 1);
+    return refuse(document, prefix, message, missing.length + (value.metadata || value.spec ? 0 : 1) > 1);
   }
   const { items } = value;
   if (items !== null && !Array.isArray(items)) return [new Manifest(document, prefix, value, duplicates)];

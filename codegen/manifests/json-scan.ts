@@ -6,7 +6,7 @@ export interface JsonRange {
   end: number;
   /** The keys written at every depth. A value with fewer has lost a duplicate. */
   keys: number;
-  /** It holds a number that a double may not keep exactly. */
+  /** It may hold a number that a double cannot keep exactly. */
   inexact: boolean;
 }
 

@@ -42,7 +42,7 @@ function splitJson(text: string, start: number, limit: number, pieces: Piece[], 
     const [first, last] = [json?.items?.[0], json?.items?.at(-1)];
     const list = lists && first && last && parseHead(text.slice(open, first.start) + text.slice(last.end, end));
     if (list) for (const item of json?.items ?? []) pieces.push({ start: item.start, end: item.end, json: item, list });
-    else pieces.push({ start: open, end, json: json?.items ? undefined : json });
+    else pieces.push({ start: open, end, json: json?.items ? { ...json, inexact: true } : json });
     at = end;
   }
 }

@@ -7,23 +7,42 @@ import { resolvePlain } from "./scalars.ts";
 // and literal blocks. At anything else, such as an anchor, a tag or a fault, it gives up and js-yaml decides.
 
 const UNUSUAL = new Error("not plain YAML");
-const [NEWLINE, SPACE, QUOTE, HASH, APOSTROPHE, COMMA, DASH, DOT, COLON] = [10, 32, 34, 35, 39, 44, 45, 46, 58];
-const [OPEN_LIST, CLOSE_LIST, OPEN_MAP, BAR, CLOSE_MAP] = [91, 93, 123, 124, 125];
 const LONGEST_KEY = 1000;
 
-const ORDINARY = 0;
-/** May be inside a plain scalar, but not start one. */
-const INDICATOR = 1;
-/** Means more inside a flow collection. */
-const FLOW = 2;
-/** May end a plain scalar, or needs js-yaml. */
-const STOP = 3;
+// Enums, because the bundler writes their values into the loops.
+enum Char {
+  Newline = 10,
+  Space = 32,
+  Quote = 34,
+  Hash = 35,
+  Apostrophe = 39,
+  Comma = 44,
+  Dash = 45,
+  Dot = 46,
+  Colon = 58,
+  OpenList = 91,
+  CloseList = 93,
+  OpenMap = 123,
+  Bar = 124,
+  CloseMap = 125,
+}
+
+enum Class {
+  Ordinary,
+  /** May be inside a plain scalar, but not start one. */
+  Indicator,
+  /** Means more inside a flow collection. */
+  Flow,
+  /** May end a plain scalar, or needs js-yaml. */
+  Stop,
+}
+
 const CLASSES = new Uint8Array(128)
-  .fill(STOP, 0, 33)
-  .fill(STOP, 127)
-  .fill(STOP, COLON, COLON + 1);
-for (const char of "!\"#%&'*>@`|") CLASSES[char.charCodeAt(0)] = INDICATOR;
-for (const char of ",?[]{}") CLASSES[char.charCodeAt(0)] = FLOW;
+  .fill(Class.Stop, 0, 33)
+  .fill(Class.Stop, 127)
+  .fill(Class.Stop, Char.Colon, Char.Colon + 1);
+for (const char of "!\"#%&'*>@`|") CLASSES[char.charCodeAt(0)] = Class.Indicator;
+for (const char of ",?[]{}") CLASSES[char.charCodeAt(0)] = Class.Flow;
 
 const UNPRINTABLE = /[^\t\n -~\u00a0-\u2027\u202a-\ufefe\uff00-\ufffd]/;
 const SINGLE_QUOTED = /'[^']*(?:''[^']*)*'/y;
@@ -50,25 +69,25 @@ function checked(part: string): string {
 
 function skipSpaces(): number {
   let char = text.charCodeAt(at);
-  while (char === SPACE) char = text.charCodeAt(++at);
+  while (char === Char.Space) char = text.charCodeAt(++at);
   return char;
 }
 
 /** Moves from the end of a line's content to the next content. */
 function nextLine(): void {
   for (let char = skipSpaces(); ; ) {
-    if (char === HASH && (at === 0 || text.charCodeAt(at - 1) <= SPACE)) {
+    if (char === Char.Hash && (at === 0 || text.charCodeAt(at - 1) <= Char.Space)) {
       const end = text.indexOf("\n", at);
       checked(text.slice(at, end));
       at = end;
-    } else if (char !== NEWLINE) giveUp();
+    } else if (char !== Char.Newline) giveUp();
     const lineStart = ++at;
     if (at >= limit) {
       indent = -1;
       return;
     }
     char = skipSpaces();
-    if (char !== NEWLINE && char !== HASH) {
+    if (char !== Char.Newline && char !== Char.Hash) {
       indent = at - lineStart;
       return;
     }
@@ -86,19 +105,19 @@ function unfold(written: string, style: ScalarStyle): string {
 function plain(inFlow: boolean): string {
   const source = text;
   const start = at;
-  const stop = inFlow ? FLOW : STOP;
+  const stop = inFlow ? Class.Flow : Class.Stop;
   let char = source.charCodeAt(start);
   let end = start;
   isKey = false;
   for (let i = start; ; char = source.charCodeAt(++i)) {
     if (char >= 128) checked(source.charAt(i));
-    else if ((CLASSES[char] ?? STOP) >= stop) {
-      if (char === SPACE) {
-        if (source.charCodeAt(i + 1) !== HASH) continue;
-      } else if (char === COLON) {
+    else if ((CLASSES[char] ?? Class.Stop) >= stop) {
+      if (char === Char.Space) {
+        if (source.charCodeAt(i + 1) !== Char.Hash) continue;
+      } else if (char === Char.Colon) {
         const next = source.charCodeAt(i + 1);
-        if (next !== SPACE && next !== NEWLINE) {
-          if (inFlow && CLASSES[next] === FLOW) giveUp();
+        if (next !== Char.Space && next !== Char.Newline) {
+          if (inFlow && CLASSES[next] === Class.Flow) giveUp();
           end = i + 1;
           continue;
         }
@@ -121,7 +140,7 @@ function quoted(double: boolean): string {
   const body = checked(text.slice(start + 1, at - 1));
   const next = text.charCodeAt(at + 1);
   const isOneLine = !body.includes("\n");
-  isKey = isOneLine && text.charCodeAt(at) === COLON && (next === SPACE || next === NEWLINE);
+  isKey = isOneLine && text.charCodeAt(at) === Char.Colon && (next === Char.Space || next === Char.Newline);
   if (isKey) at++;
   if (isOneLine && !body.includes(double ? "\\" : "'")) return body;
   return unfold(body, double ? SCALAR_STYLE.DOUBLE_QUOTED : SCALAR_STYLE.SINGLE_QUOTED);
@@ -140,45 +159,77 @@ function continued(start: number, parent: number): string {
 }
 
 function startsPlain(char: number): boolean {
-  if (char === DASH) return CLASSES[text.charCodeAt(at + 1)] === ORDINARY;
-  return char >= 128 || (CLASSES[char] === ORDINARY && (char !== DOT || !text.startsWith("...", at)));
+  if (char === Char.Dash) return CLASSES[text.charCodeAt(at + 1)] === Class.Ordinary;
+  return char >= 128 || (CLASSES[char] === Class.Ordinary && (char !== Char.Dot || !text.startsWith("...", at)));
+}
+
+/** Keys that were read before, by their first characters. Using the same string again spares hashing a new one. */
+const knownKeys = Array.from({ length: 1024 }, () => "");
+
+const slotAt = (start: number) =>
+  (text.charCodeAt(start) * 961 +
+    text.charCodeAt(start + 1) * 31 +
+    text.charCodeAt(start + 2) +
+    text.charCodeAt(start + 4) * 7) &
+  1023;
+
+/** Moves past the key at `at` and its colon, if it is a known one. */
+function knownKey(): string | undefined {
+  const source = text;
+  const start = at;
+  const key = start + 4 < limit ? knownKeys[slotAt(start)] : undefined;
+  if (!key || start + key.length >= limit || source.charCodeAt(start + key.length) !== Char.Colon) return undefined;
+  for (let i = 0; i < key.length; i++) if (source.charCodeAt(start + i) !== key.charCodeAt(i)) return undefined;
+  const next = source.charCodeAt(start + key.length + 1);
+  if (next !== Char.Space && next !== Char.Newline) return undefined;
+  at = start + key.length + 1;
+  isKey = true;
+  return key;
+}
+
+function checkedKey(key: Json, start: number): string {
+  if (typeof key !== "string" || key === "<<" || key in Object.prototype || at - start > LONGEST_KEY) giveUp();
+  // Taking the key back out of an object gives the engine's own copy of it.
+  if (start + 4 < limit && at - start === key.length + 1 && /^\w+$/.test(key))
+    knownKeys[slotAt(start)] = Object.keys({ [key]: 0 })[0] ?? "";
+  return key;
 }
 
 /** A scalar, which may turn out to be a key. */
 function scalar(inFlow: boolean): Json {
   const start = at;
   const char = text.charCodeAt(start);
-  const value = startsPlain(char) ? resolvePlain(plain(inFlow)) : quoted(char === QUOTE);
-  if (isKey && (typeof value !== "string" || at - start > LONGEST_KEY)) giveUp();
+  const value = startsPlain(char) ? resolvePlain(plain(inFlow)) : quoted(char === Char.Quote);
+  if (isKey) return checkedKey(value, start);
   return typeof value === "number" && !Number.isFinite(value) ? giveUp() : value;
 }
 
-/** `in` also sends inherited names such as `__proto__` to the careful reader. */
-function newKey(object: JsonObject, key: Json): string {
-  return isKey && typeof key === "string" && key !== "<<" && !(key in object) ? key : giveUp();
+function newKey(object: JsonObject, inFlow: boolean): string {
+  const key = knownKey() ?? scalar(inFlow);
+  return isKey && typeof key === "string" && object[key] === undefined ? key : giveUp();
 }
 
 function skipFlowSpace(): number {
   const char = skipSpaces();
-  if (char !== NEWLINE && char !== HASH) return char;
+  if (char !== Char.Newline && char !== Char.Hash) return char;
   nextLine();
   return indent < 0 ? giveUp() : text.charCodeAt(at);
 }
 
 function flowNode(): Json {
   const char = skipFlowSpace();
-  if (char !== OPEN_LIST && char !== OPEN_MAP) {
+  if (char !== Char.OpenList && char !== Char.OpenMap) {
     const value = scalar(true);
     return isKey ? giveUp() : value;
   }
   if (++depth > LIMITS.depth) giveUp();
-  const collection: Json[] | JsonObject = char === OPEN_LIST ? [] : {};
-  const close = char === OPEN_LIST ? CLOSE_LIST : CLOSE_MAP;
+  const collection: Json[] | JsonObject = char === Char.OpenList ? [] : {};
+  const close = char === Char.OpenList ? Char.CloseList : Char.CloseMap;
   for (at++; skipFlowSpace() !== close; ) {
     if (Array.isArray(collection)) collection.push(flowNode());
-    else collection[newKey(collection, scalar(true))] = flowNode();
+    else collection[newKey(collection, true)] = flowNode();
     const next = skipFlowSpace();
-    if (next === COMMA) at++;
+    if (next === Char.Comma) at++;
     else if (next !== close) giveUp();
   }
   at++;
@@ -188,17 +239,17 @@ function flowNode(): Json {
 
 /** A `|` or `|-` block whose first line has text. */
 function literal(parent: number): string {
-  const strip = text.charCodeAt(++at) === DASH;
+  const strip = text.charCodeAt(++at) === Char.Dash;
   if (strip) at++;
-  if (text.charCodeAt(at) !== NEWLINE || at + 1 >= limit) giveUp();
+  if (text.charCodeAt(at) !== Char.Newline || at + 1 >= limit) giveUp();
   const first = ++at;
-  if (skipSpaces() < SPACE || at - first <= parent) giveUp();
+  if (skipSpaces() < Char.Space || at - first <= parent) giveUp();
   const margin = at - first;
   let value = "";
   let breaks = "";
   for (let lineStart = first; lineStart < limit; ) {
     at = lineStart;
-    const blank = skipSpaces() === NEWLINE;
+    const blank = skipSpaces() === Char.Newline;
     if (!blank && at - lineStart < margin) {
       at = lineStart;
       break;
@@ -216,19 +267,21 @@ function literal(parent: number): string {
   return checked(strip ? value : `${value}\n`);
 }
 
-const atDash = () => text.charCodeAt(at) === DASH && text.charCodeAt(at + 1) <= SPACE;
+const atDash = () => text.charCodeAt(at) === Char.Dash && text.charCodeAt(at + 1) <= Char.Space;
 
 /** What starts at `at`. A block collection may start there only when `column` is not -1. */
 function node(parent: number, column: number): Json {
   const char = text.charCodeAt(at);
-  if (char === BAR) return literal(parent);
+  if (char === Char.Bar) return literal(parent);
   if (column >= 0 && atDash()) return sequence(column);
   const start = at;
-  const isFlow = char === OPEN_LIST || char === OPEN_MAP;
-  const value = isFlow ? flowNode() : scalar(false);
-  if (isKey && !isFlow) return column < 0 ? giveUp() : mapping(column, value);
+  const isFlow = char === Char.OpenList || char === Char.OpenMap;
+  const value = isFlow ? flowNode() : ((column < 0 ? undefined : knownKey()) ?? scalar(false));
+  if (isKey && !isFlow) return column < 0 ? giveUp() : mapping(column, String(value));
   nextLine();
-  return indent > parent && !isFlow && char !== QUOTE && char !== APOSTROPHE ? continued(start, parent) : value;
+  return indent > parent && !isFlow && char !== Char.Quote && char !== Char.Apostrophe
+    ? continued(start, parent)
+    : value;
 }
 
 function sequence(column: number, starts?: number[]): Json[] {
@@ -237,7 +290,7 @@ function sequence(column: number, starts?: number[]): Json[] {
   do {
     const dash = at++;
     const char = skipSpaces();
-    const sameLine = char !== NEWLINE && char !== HASH;
+    const sameLine = char !== Char.Newline && char !== Char.Hash;
     if (!sameLine) nextLine();
     if (starts) starts.push(sameLine ? at : giveUp());
     const item = sameLine ? node(column, column + at - dash) : indent > column ? node(column, indent) : null;
@@ -248,12 +301,12 @@ function sequence(column: number, starts?: number[]): Json[] {
   return items;
 }
 
-function mapping(column: number, firstKey: Json): JsonObject {
+function mapping(column: number, firstKey: string): JsonObject {
   if (++depth > LIMITS.depth) giveUp();
   const object: JsonObject = {};
-  for (let key = newKey(object, firstKey); ; key = newKey(object, scalar(false))) {
+  for (let key = firstKey; ; key = newKey(object, false)) {
     const char = skipSpaces();
-    if (char !== NEWLINE && char !== HASH) object[key] = node(column, -1);
+    if (char !== Char.Newline && char !== Char.Hash) object[key] = node(column, -1);
     else {
       nextLine();
       if (indent >= column && atDash())
@@ -272,12 +325,17 @@ function mapping(column: number, firstKey: Json): JsonObject {
  * With `items`, the elements of a top-level `items` are left out, and their starts and ends are added to that list.
  */
 export function readPlainYaml(source: string, start: number, end: number, items?: number[]): Json | undefined {
-  [text, at, limit, depth, itemStarts] = [source, start, end, 0, items];
+  text = source;
+  at = start;
+  limit = end;
+  depth = 0;
+  itemStarts = items;
   try {
     if (start === end) return null;
-    const lineStart = start === 0 ? 0 : source.lastIndexOf("\n", start - 1) + 1;
+    const lineStart =
+      start === 0 || source.charCodeAt(start - 1) === Char.Newline ? start : source.lastIndexOf("\n", start - 1) + 1;
     const char = skipSpaces();
-    if (char === NEWLINE || char === HASH) nextLine();
+    if (char === Char.Newline || char === Char.Hash) nextLine();
     else indent = at - lineStart;
     if (indent < 0) return null;
     const value = node(-1, indent);
