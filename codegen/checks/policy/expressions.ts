@@ -1,4 +1,4 @@
-import { compile, DYN, policyEnvironment, type Type, typeName } from "../../cel/index.ts";
+import { compile, DYN, type Expr, policyEnvironment, type Type, typeName } from "../../cel/index.ts";
 import type { ValidatingAdmissionPolicy } from "../../kubernetes/definitions.ts";
 import { FieldPath, internal, invalid, required } from "../../schema/field-error.ts";
 import { explainIssues, trimSpace } from "../expression.ts";
@@ -67,6 +67,9 @@ function checkText(report: Report, { role, source, at }: Expression): boolean {
 /** An expression that compiles without types, and the declared variables that it reads. */
 export interface SoundExpression extends Expression {
   uses: ReadonlySet<string>;
+  /** Where the compiled text starts in `source`. */
+  offset: number;
+  ast: Expr;
 }
 
 /** Compiles as the server does on a write, where `object` and `params` have no type. Returns those that pass. */
@@ -84,6 +87,7 @@ export function checkExpressions(
     if (!checkText(report, expression)) return [];
     const { role, source, at, name } = expression;
     const text = role === "condition" || role === "annotation" ? trimSpace(source) : source;
+    const offset = source.indexOf(text);
     const shown = role === "condition" ? text : source;
     const environment = policyEnvironment({
       version: stored.has(keyOf(expression)) ? undefined : kubernetesVersion,
@@ -94,7 +98,7 @@ export function checkExpressions(
     const result = compile(text, environment);
     if (name !== undefined) variables?.set(name, result.ok ? result.type : undefined);
     if (!result.ok) {
-      const { code, fix, details } = explainIssues(at, result.issues, source.indexOf(text));
+      const { code, fix, details } = explainIssues(at, result.issues, offset);
       const error =
         result.stage === "compilation"
           ? invalid(at, shown, `compilation failed: ${result.message}`)
@@ -103,7 +107,7 @@ export function checkExpressions(
       return [];
     }
     const [wanted, got] = [RESULTS[role], typeName(result.type)];
-    if (!wanted || wanted.includes(got)) return { ...expression, uses: result.uses };
+    if (!wanted || wanted.includes(got)) return { ...expression, uses: result.uses, ast: result.ast, offset };
     const summary = `must evaluate to ${wanted.length > 1 ? `one of [${wanted.join(" ")}]` : wanted.join()} but got ${got}`;
     const fix = wanted.includes("bool")
       ? "Compare the value with something, if only == true."

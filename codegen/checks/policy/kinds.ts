@@ -23,41 +23,37 @@ function withObjectMeta(schema: Schema): Schema {
 }
 
 const withEmbeddedMeta = schemaRewriter((node) => (node[EMBEDDED] ? withObjectMeta(node) : node));
-const published = new WeakMap<Schema, Schema>();
-
-function publish(schema: Schema): Schema {
-  const result = published.get(schema) ?? withObjectMeta(withEmbeddedMeta(schema));
-  published.set(schema, result);
-  return result;
-}
 
 /** Makes `dyn` of what an object can hold but the server's types leave out: quantities and free-form values. */
 export const withHiddenFields = schemaRewriter((node) =>
   node[PRESERVE] || node.additionalProperties === true || !node.type ? { "x-kubernetes-int-or-string": true } : node,
 );
 
+let builtinKinds: Kind[] | undefined;
+const customKinds = new WeakMap<CustomResourceDefinition, Kind[]>();
+
+function kindsOf(given: CustomResourceDefinition): Kind[] {
+  const crd = decodeCrd(given);
+  if (Array.isArray(crd)) return [];
+  const { group, names, versions } = crd.spec;
+  const { kind, plural, singular = kind.toLowerCase() } = names;
+  return versions
+    .filter(({ served }) => served)
+    .map(({ name, schema }) => {
+      let published: Schema | undefined;
+      const publish = () => (published ??= withObjectMeta(withEmbeddedMeta(schema?.openAPIV3Schema ?? {})));
+      return { group, version: name, kind, plural, singular, schema: publish };
+    });
+}
+
 export function servedKinds(crds: readonly CustomResourceDefinition[]): Kind[] {
-  const builtin = builtinResources.map((resource) => ({
+  builtinKinds ??= builtinResources.map((resource) => ({
     ...resource,
     singular: resource.kind.toLowerCase(),
     schema: () => builtinDefinition(resource.definition),
   }));
-  const custom = crds.map(decodeCrd).flatMap((crd) => {
-    if (Array.isArray(crd)) return [];
-    const { group, names, versions } = crd.spec;
-    const { kind, plural, singular = kind.toLowerCase() } = names;
-    return versions
-      .filter(({ served }) => served)
-      .map(({ name, schema }) => ({
-        group,
-        version: name,
-        kind,
-        plural,
-        singular,
-        schema: () => publish(schema?.openAPIV3Schema ?? {}),
-      }));
-  });
-  return [...builtin, ...custom];
+  for (const crd of crds) if (!customKinds.has(crd)) customKinds.set(crd, kindsOf(crd));
+  return builtinKinds.concat(crds.flatMap((crd) => customKinds.get(crd) ?? []));
 }
 
 export const findKind = (kinds: readonly Kind[], wanted: { apiVersion: string; kind: string }): Kind | undefined =>

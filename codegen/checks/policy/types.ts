@@ -1,4 +1,6 @@
-import { compile, DYN, formatIssues, type Issue, policyEnvironment, schemaType, type Type } from "../../cel/index.ts";
+import { check } from "../../cel/check/checker.ts";
+import { expand } from "../../cel/check/expand.ts";
+import { DYN, formatIssues, type Issue, policyEnvironment, schemaType, type Type } from "../../cel/index.ts";
 import type { CustomResourceDefinition } from "../../kubernetes/definitions.ts";
 import { explainIssues } from "../expression.ts";
 import type { Report } from "../problem.ts";
@@ -9,6 +11,9 @@ import { findKind, type Kind, possibleKinds, servedKinds, typeCheckedKinds, with
 const REQUEST_RESOURCE = "authorizer.requestResource";
 
 const TYPED = ["object", "oldObject", "params", "variables", REQUEST_RESOURCE];
+
+/** The minor version that a stored expression is compiled for: it may use everything. */
+const STORED = Infinity;
 
 type Typing = (expression: SoundExpression) => Issue[];
 
@@ -28,7 +33,7 @@ function typing(
   const declared = sound.filter(({ role }) => role === "variable");
 
   return function issuesOf(expression): Issue[] {
-    const { source, uses, name } = expression;
+    const { source, ast, uses, name } = expression;
     let issues = known.get(expression);
     if (issues) return issues;
     // Only the variables that it may read are typed first.
@@ -38,9 +43,11 @@ function typing(
     }
     const environment = new Map(policyEnvironment(options).variables);
     if (!truly) environment.delete(REQUEST_RESOURCE);
-    const result = compile(source, { variables: environment });
-    if (name !== undefined) variables.set(name, result.ok ? result.type : undefined);
-    issues = !result.ok && result.stage === "compilation" ? result.issues : [];
+    // Only the types can differ from the compile that passed, so its other stages are not run again.
+    issues = [];
+    const node = expand(ast, STORED, issues);
+    check(node, environment, STORED, issues);
+    if (name !== undefined) variables.set(name, issues.length === 0 ? node.type : undefined);
     known.set(expression, issues);
     return issues;
   };
@@ -77,10 +84,10 @@ export function checkTypes(
 
   function warn(expression: SoundExpression, kinds: readonly Kind[], issues: readonly Issue[], fix?: string): void {
     const paragraphs = kinds.map((each) => {
-      const found = formatIssues(expression.source, serverIssues(each, expression));
+      const found = formatIssues(expression.source.slice(expression.offset), serverIssues(each, expression));
       return `${each.group}/${each.version}, Kind=${each.kind}: ${found}\n`;
     });
-    const explained = explainIssues(expression.at, issues);
+    const explained = explainIssues(expression.at, issues, expression.offset);
     const summary = `${explained.details.summary} in ${[...new Set(kinds.map(({ kind }) => kind))].join(", ")}`;
     report.warn("policy-type", expression.at, paragraphs.join("\n"), fix ?? explained.fix, {
       ...explained.details,
