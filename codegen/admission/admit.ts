@@ -194,9 +194,10 @@ class Admission {
     // An AdmissionReview for a scale holds only the two Scales.
     if (!this.stored() && this.request.oldObject) return { attributes: this.attributes(scale, this.request.oldObject) };
     const old = this.current();
+    const oldScale = scaleOf(paths, old);
     this.checkPreconditions(scale.metadata, old.metadata);
     const write = this.update(withReplicas(paths, old, getPath(scale, ["spec", "replicas"]) ?? 0), old);
-    const attributes = this.attributes(scaleOf(paths, write.object), scaleOf(paths, old));
+    const attributes = this.attributes(scaleOf(paths, write.object), oldScale);
     return { attributes, write: { ...write, object: this.kind.decode(write.object).object } };
   }
 }

@@ -14,7 +14,7 @@ import { hasRules, validateRules } from "../schema/rules.ts";
 import type { Schema } from "../schema/types.ts";
 import { validateValue } from "../schema/validate.ts";
 import { dns1123SubdomainErrors } from "../text/names.ts";
-import { type Decoded, type Kind, Malformed, refuse, type Write } from "./kind.ts";
+import { countGeneration, type Decoded, type Kind, Malformed, refuse, type Write } from "./kind.ts";
 import { validateScaleFields } from "./scale.ts";
 import type { Conversion, Resource } from "./types.ts";
 import { deprecationWarning } from "./versions.ts";
@@ -106,7 +106,9 @@ export class CustomKind implements Kind {
   read(stored: JsonObject): Decoded {
     const apiVersion = stringAt(stored, "apiVersion");
     const written = this.crd.spec.versions.find(({ name }) => `${this.resource.group}/${name}` === apiVersion);
-    const { object, malformed } = pruneResource(schemaOf(written), stored, true);
+    // A manifest got its version's defaults when it was written. What came from a cluster has had its share.
+    const isLive = stringAt(stored, "metadata", "uid") !== undefined;
+    const { object, malformed } = pruneResource(schemaOf(written), stored, !isLive || written?.storage === true);
     if (malformed) refuse(`the stored ${this.resource.kind} cannot be read: ${describeError(malformed)}`);
     if (written === this.version && written.storage) return object;
     const read = this.throughStorage(object);
@@ -142,8 +144,7 @@ export class CustomKind implements Kind {
     if (this.hasStatus && status !== undefined) object.status = status;
     else if (this.hasStatus && object.status !== undefined) delete object.status;
     if (isStatus) return;
-    const changed = !old || !jsonEqual({ ...object, metadata: null }, { ...old, metadata: null });
-    object.metadata.generation = (old ? (old.metadata.generation ?? 1) : 0) + Number(changed);
+    countGeneration(write, !old || !jsonEqual({ ...object, metadata: null }, { ...old, metadata: null }));
   }
 
   validate(write: Write): FieldError[] {

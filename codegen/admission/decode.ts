@@ -51,7 +51,11 @@ export function decodeBody(
     if (fieldValidation === "Ignore" || unknown.length + duplicateFields.length === 0) return { object, strays: [] };
     const strays: AdmissionError[] = [
       ...duplicateFields.map((path) => ({ field: "", message: `duplicate field ${goQuote(formatPath(path))}`, path })),
-      ...unknown.map((each) => ({ field: "", message: `unknown field "${formatPath(each.path)}"`, ...each })),
+      ...unknown.map(({ spelling, ...each }) => ({
+        field: "",
+        message: `unknown field "${spelling ?? formatPath(each.path)}"`,
+        ...each,
+      })),
     ];
     if (fieldValidation === "Warn") return { object, strays };
     throw new Refusal(

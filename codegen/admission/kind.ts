@@ -40,6 +40,13 @@ export interface Kind {
   stored(write: Write): Decoded;
 }
 
+export function countGeneration({ object, old }: Write, changed: boolean): void {
+  object.metadata.generation = (old ? (old.metadata.generation ?? 1) : 0) + Number(changed);
+}
+
+/** The time, as the server writes it. */
+export const now = (): string => `${new Date().toISOString().slice(0, -5)}Z`;
+
 /** Ends a request with these errors. */
 export class Refusal extends Error {
   constructor(readonly errors: AdmissionError[]) {

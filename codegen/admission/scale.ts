@@ -3,9 +3,9 @@ import { isObject, type Json, type JsonObject } from "../json/value.ts";
 import type { ScaleSubresource } from "../kubernetes/definitions.ts";
 import { type FieldError, invalid } from "../schema/field-error.ts";
 import { goStruct, INT32, STRING } from "../schema/go-decode.ts";
-import { goJson, isInt64 } from "../schema/go-format.ts";
+import { goPrint, isInt64 } from "../schema/go-format.ts";
 import { OBJECT_META } from "../schema/metadata.ts";
-import type { Decoded } from "./kind.ts";
+import { type Decoded, refuse } from "./kind.ts";
 
 export const SCALE = goStruct("v1.Scale", {
   nonEmpty: { apiVersion: STRING, kind: STRING },
@@ -27,13 +27,18 @@ function goTypeOf(value: Json): string {
 
 function validateScaleField(object: JsonObject, field: string, type: "int64" | "string"): FieldError[] {
   const path = steps(field);
-  const value = getPath(object, path);
-  if (value === undefined) return [];
-  if (goTypeOf(value) !== type) {
-    const shown = typeof value === "string" ? value : value === null ? "<nil>" : goJson(value);
-    const detail = `${field} accessor error: ${shown} is of the type ${goTypeOf(value)}, expected ${type}`;
+  const mistyped = (found: Json, depth: number, wanted: string) => {
+    const detail = `.${path.slice(0, depth).join(".")} accessor error: ${goPrint(found)} is of the type ${goTypeOf(found)}, expected ${wanted}`;
     return [invalid({ field, path }, type === "string" ? "" : 0, detail)];
+  };
+  let value: Json | undefined = object;
+  for (const [index, key] of path.entries()) {
+    if (value === null) return [];
+    if (!isObject(value)) return mistyped(value, index + 1, "map[string]interface{}");
+    value = getKey(value, key);
+    if (value === undefined) return [];
   }
+  if (goTypeOf(value) !== type) return mistyped(value, path.length, type);
   if (!isInt64(value) || (value >= 0 && value < 2 ** 31)) return [];
   const demand = value < 0 ? "a non-negative integer" : "less than or equal to 2147483647";
   return [invalid({ field, path }, value, `should be ${demand}`)];
@@ -50,6 +55,10 @@ export function validateScaleFields(scale: ScaleSubresource, object: JsonObject,
 
 /** The Scale that policies see of an object. */
 export function scaleOf(scale: ScaleSubresource, object: Decoded): Decoded {
+  const unreadable = validateScaleFields(scale, object, false).find(({ message }) =>
+    message.includes("accessor error"),
+  );
+  if (unreadable) refuse(unreadable.message.replace(/^.*?: .*?: /, ""));
   const { name, namespace, uid, resourceVersion, creationTimestamp } = object.metadata;
   const at = (path: string | undefined) => (path && getPath(object, steps(path))) || undefined;
   const defined = <T extends JsonObject>(fields: T) =>
@@ -64,11 +73,15 @@ export function scaleOf(scale: ScaleSubresource, object: Decoded): Decoded {
 }
 
 export function withReplicas(scale: ScaleSubresource, object: Decoded, replicas: Json): Decoded {
-  const set = (value: Json | undefined, [key, ...rest]: string[]): Json => {
+  const path = steps(scale.specReplicasPath);
+  const set = (value: Json | undefined, depth: number): Json => {
+    const key = path[depth];
     if (key === undefined) return replicas;
-    const copy = isObject(value) ? { ...value } : {};
-    setKey(copy, key, set(getKey(copy, key), rest));
+    if (value !== undefined && !isObject(value))
+      refuse(`value cannot be set because .${path.slice(0, depth).join(".")} is not a map[string]interface{}`);
+    const copy = { ...value };
+    setKey(copy, key, set(getKey(copy, key), depth + 1));
     return copy;
   };
-  return { ...(set(object, steps(scale.specReplicasPath)) as JsonObject), metadata: { ...object.metadata } };
+  return { ...(set(object, 0) as JsonObject), metadata: { ...object.metadata } };
 }

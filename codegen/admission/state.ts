@@ -86,15 +86,18 @@ export class State {
     return this.view(SERVED).get(key) ?? this.resolve(apiVersion, "plural", resource.resource);
   }
 
+  /** The stored CRDs, without any too broken to serve a kind. */
+  definitions(): CustomResourceDefinition[] {
+    const isUsable = (crd: JsonObject) =>
+      ["kind", "plural"].every((key) => stringAt(crd, "spec", "names", key)) &&
+      listAt(crd, "spec", "versions").length > 0 &&
+      listAt(crd, "spec", "versions").every((version) => objectAt(version));
+    return [...this.byName(...CRDS).values()].filter(isUsable) as unknown as CustomResourceDefinition[];
+  }
+
   /** The CRD for a kind, whatever versions it serves. */
   definition(group: string, by: "kind" | "plural", name: string): CustomResourceDefinition | undefined {
-    const found = [...this.byName(...CRDS).values()].findLast(
-      (crd) => stringAt(crd, "spec", "group") === group && stringAt(crd, "spec", "names", by) === name,
-    );
-    const isUsable = listAt(found, "spec", "versions").every((version) => objectAt(version));
-    return isUsable && Array.isArray(objectAt(found, "spec")?.versions)
-      ? (found as unknown as CustomResourceDefinition)
-      : undefined;
+    return this.definitions().findLast(({ spec }) => spec.group === group && spec.names[by] === name);
   }
 
   private async resolve(apiVersion: string, by: "kind" | "plural", name: string): Promise<Kind | undefined> {

@@ -37,6 +37,8 @@ export interface GoField {
 export interface UnknownField {
   path: JsonPath;
   knownFields: readonly string[];
+  /** Where the server does not spell the path with dots alone. */
+  spelling?: string;
 }
 
 /** A value that Go cannot decode, in Go's words. */

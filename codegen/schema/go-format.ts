@@ -45,6 +45,17 @@ export function goValue(value: string | number | bigint | boolean): string {
   return isInt64(value) ? String(value) : goFloat(Number(value));
 }
 
+/** Go's `%v` of decoded JSON. */
+export function goPrint(value: Json | undefined): string {
+  if (typeof value !== "object") return typeof value === "string" ? value : goValue(value ?? "");
+  if (value === null) return "<nil>";
+  if (Array.isArray(value)) return `[${value.map(goPrint).join(" ")}]`;
+  const entries = Object.keys(value)
+    .sort()
+    .map((key) => `${key}:${goPrint(value[key])}`);
+  return `map[${entries.join(" ")}]`;
+}
+
 /** Go's `json.Marshal`: sorted keys, and HTML characters escaped. */
 export function goJson(value: Json | undefined): string {
   if (typeof value === "string") {

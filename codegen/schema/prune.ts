@@ -121,6 +121,7 @@ class Pruner {
         (isRoot ? this.inRootMetadata : this.inEmbeddedMetadata).push({
           ...field,
           path: [...this.path, key, ...field.path],
+          spelling: `${this.spell(key)}.${formatPath(field.path)}`,
         });
       }
       return isRoot || !node ? metadata : this.below(key, node, metadata, "keepAll");
@@ -131,12 +132,15 @@ class Pruner {
     }
   }
 
-  private refuse(key: string, value: Json, cause: string, below: readonly (string | number)[] = []): void {
-    const steps = [...this.path, key];
-    const spelt = steps.map((step, i) =>
+  private spell(key: string): string {
+    const steps = this.path.map((step, i) =>
       typeof step === "number" || this.mapKeys.includes(i) ? `[${step}]` : `.${step}`,
     );
-    const at = { field: spelt.join("").replace(/^\./, ""), path: [...steps, ...below] };
+    return `${steps.join("")}.${key}`.replace(/^\./, "");
+  }
+
+  private refuse(key: string, value: Json, cause: string, below: readonly (string | number)[] = []): void {
+    const at = { field: this.spell(key), path: [...this.path, key, ...below] };
     if (!this.malformed || this.path.length === 0) this.malformed = { ...invalid(at, value, cause), cause };
   }
 }

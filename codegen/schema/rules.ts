@@ -1,6 +1,8 @@
 import {
   CelError,
+  type Compiled,
   compile,
+  DYN,
   type Environment,
   type Program,
   program,
@@ -49,7 +51,7 @@ interface CompiledRule {
   run: Program | string;
   usesOldSelf: boolean;
   /** Compiled when the rule first fails. */
-  explain?: Program | null;
+  explain?: Compiled | null;
 }
 
 const rulesOf = perNode((node): CompiledRule[] =>
@@ -64,6 +66,15 @@ const rulesOf = perNode((node): CompiledRule[] =>
     return { rule, environment, run: compileFailure(compiled), usesOldSelf: false };
   }),
 );
+
+/** The server gives a message the plain old value even where `optionalOldSelf` declares an optional one. */
+function compileMessage({ rule, environment }: CompiledRule): Compiled | null {
+  if (!rule.messageExpression) return null;
+  const variables = new Map(environment.variables);
+  if (rule.optionalOldSelf) variables.set("oldSelf", DYN);
+  const compiled = compile(rule.messageExpression, { variables });
+  return compiled.ok ? compiled : null;
+}
 
 const label = (rule: ValidationRule): string => (rule.message || rule.rule).trim();
 
@@ -161,10 +172,10 @@ class RuleWalk implements RuleOutcome {
     const type = node.schema.type ?? "";
     const place = placeOf(rule, node, at);
     if (compiled.explain === undefined) {
-      const expression = rule.messageExpression ? compile(rule.messageExpression, compiled.environment) : undefined;
-      compiled.explain = expression?.ok ? program(expression) : null;
+      compiled.explain = compileMessage(compiled);
     }
-    const { value, cost = 0 } = compiled.explain?.(bindings) ?? {};
+    const isBound = !compiled.explain?.usesOldSelf || bindings.oldSelf !== undefined;
+    const { value, cost = 0 } = compiled.explain && isBound ? program(compiled.explain)(bindings) : {};
     this.budget -= cost;
     if (this.budget < 0) {
       return invalid(place, type, `messageExpression evaluation failed due to running out of cost budget, ${STOPPED}`);

@@ -1,22 +1,26 @@
 import { checkBinding, checkCrd, checkPolicy, type Problem } from "../../checks/index.ts";
 import type { FieldError } from "../../schema/field-error.ts";
 import type { Write } from "../kind.ts";
+import type { State } from "../state.ts";
 
 /** The server whose answers the engine gives. */
 const kubernetesVersion = "1.34";
 
-export type DefinitionCheck = (write: Write) => FieldError[];
+export type DefinitionCheck = (write: Write, state: State) => FieldError[];
 
-function problemsOf({ object, old }: Write): Problem[] {
-  if (object.kind === "CustomResourceDefinition")
-    return checkCrd(object as never, { kubernetesVersion, old: old as never });
-  return object.kind === "ValidatingAdmissionPolicy"
-    ? checkPolicy(object as never, { kubernetesVersion })
-    : checkBinding(object as never);
+function problemsOf({ object, old }: Write, state: State): Problem[] {
+  const options = { kubernetesVersion, old: old as never };
+  if (object.kind === "CustomResourceDefinition") return checkCrd(object as never, options);
+  if (object.kind !== "ValidatingAdmissionPolicy") return checkBinding(object as never);
+  return checkPolicy(object as never, { ...options, crds: state.definitions() });
 }
 
 /** The server's reasons to refuse a CRD, policy or binding. */
-export const checkDefinition: DefinitionCheck = (write) =>
-  problemsOf(write)
-    .filter(({ severity }) => severity === "error")
-    .map(({ field, message, path }) => ({ type: "Invalid", field, message, path }));
+export const checkDefinition: DefinitionCheck = (write, state) => {
+  const errors: FieldError[] = [];
+  for (const { severity, code, field, message, summary = message, path } of problemsOf(write, state)) {
+    if (severity === "error") errors.push({ type: "Invalid", field, message, path });
+    else write.warnings.add(code === "unknown-format" ? message : `${field}: ${summary}`);
+  }
+  return errors;
+};

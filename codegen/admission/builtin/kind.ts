@@ -1,4 +1,5 @@
 import { stringAt } from "../../json/access.ts";
+import { cloneJson } from "../../json/clone.ts";
 import { jsonEqual } from "../../json/equal.ts";
 import type { JsonObject } from "../../json/value.ts";
 import { type BuiltinResource, builtinDefinition, builtinResources } from "../../kubernetes/builtin.ts";
@@ -7,7 +8,7 @@ import type { GoStruct } from "../../schema/go-decode.ts";
 import { type NameCheck, pathSegmentErrors, validateMetadata, validateMetadataUpdate } from "../../schema/metadata.ts";
 import { dns1035LabelErrors, dns1123LabelErrors, dns1123SubdomainErrors } from "../../text/names.ts";
 import { decodeTyped } from "../decode.ts";
-import { apiVersionOf, type Decoded, type Kind, Malformed, refuse, type Write } from "../kind.ts";
+import { apiVersionOf, countGeneration, type Decoded, type Kind, Malformed, refuse, type Write } from "../kind.ts";
 import type { State } from "../state.ts";
 import type { Resource } from "../types.ts";
 import type { DefinitionCheck } from "./definitions.ts";
@@ -93,22 +94,19 @@ class BuiltinKind implements Kind {
   prepare(write: Write): void {
     const { old, isStatus } = write;
     const { kind } = this.resource;
-    let { object } = write;
+    const { object } = write;
     if (isStatus) {
-      write.object = { ...old, metadata: object.metadata, status: object.status };
+      const metadata = kind === "Deployment" ? { ...object.metadata, labels: old?.metadata.labels } : object.metadata;
+      write.object = this.decode({ ...old, metadata, status: object.status }).object;
       return;
     }
-    if (this.subresources.includes("status") && (old || kind !== "Node")) object.status = structuredClone(old?.status);
-    object = this.decode(object).object;
+    if (this.subresources.includes("status") && (old || kind !== "Node")) object.status = cloneJson(old?.status ?? {});
     if (!old) PLUGINS[kind]?.(object as never, this.state);
     STRATEGIES[kind]?.(object as never, old as never);
-    object = this.decode(object).object;
-    if (COUNTS_GENERATIONS.has(kind)) {
-      const annotated = kind === "Deployment" && !jsonEqual(object.metadata.annotations, old?.metadata.annotations);
-      const changed = !old || annotated || !jsonEqual(body(object), body(old));
-      object.metadata.generation = (old ? (old.metadata.generation ?? 1) : 0) + Number(changed);
-    }
-    write.object = object;
+    write.object = this.decode(object).object;
+    if (!COUNTS_GENERATIONS.has(kind)) return;
+    const annotated = kind === "Deployment" && !jsonEqual(object.metadata.annotations, old?.metadata.annotations);
+    countGeneration(write, !old || annotated || !jsonEqual(body(write.object), body(old)));
   }
 
   validate(write: Write): FieldError[] {
@@ -117,7 +115,7 @@ class BuiltinKind implements Kind {
       ? validateMetadataUpdate(object.metadata, old.metadata)
       : validateMetadata(object.metadata, this.resource.namespaced, nameCheck(this.builtin));
     if (isStatus) return metadata;
-    if (this.checkDefinition) return this.checkDefinition(write).concat(old ? metadata : []);
+    if (this.checkDefinition) return this.checkDefinition(write, this.state).concat(old ? metadata : []);
     return metadata.concat(validateBuiltin(this.resource.schema, object));
   }
 

@@ -1,6 +1,7 @@
 import type { V1Container, V1Pod, V1PodAffinityTerm, V1PodSpec, V1ResourceRequirements } from "@kubernetes/client-node";
 import { getKey } from "../../json/access.ts";
 import { addQuantities, compareQuantities, formatQuantity, parseQuantity, type Quantity } from "../../text/quantity.ts";
+import { now } from "../kind.ts";
 
 const COMPUTE = ["cpu", "memory"];
 const ZERO: Quantity = { digits: 0n, exponent: 0, notation: "decimal", big: false };
@@ -108,7 +109,8 @@ export function prepareNewPod(pod: V1Pod): void {
   pod.status = { phase: "Pending", qosClass: qosClass(spec) };
   if (spec.schedulingGates) {
     const message = "Scheduling is blocked due to non-empty scheduling gates";
-    pod.status.conditions = [{ type: "PodScheduled", status: "False", reason: "SchedulingGated", message }];
+    const gated = { type: "PodScheduled", status: "False", reason: "SchedulingGated", message };
+    Object.assign(pod.status, { conditions: [{ ...gated, lastTransitionTime: now() }] });
   }
   mergeLabelKeys(metadata.labels ?? {}, spec);
   adoptAppArmor(metadata.annotations ?? {}, spec);

@@ -40,6 +40,7 @@ const ALWAYS_WRITTEN = names(`
   lastTransitionTime lastUpdateTime lastProbeTime lastHeartbeatTime startedAt finishedAt
   ResourceFieldSelector.divisor ServicePort.targetPort ControllerRevision.data ProjectedVolumeSource.sources
   ClusterRole.rules Role.rules EndpointSlice.ports HorizontalPodAutoscalerStatus.currentMetrics
+  StatefulSetStatus.availableReplicas
   Event.eventTime Event.firstTimestamp Event.lastTimestamp ResourcePolicyRule.namespaces DeviceClaim.requests
   CustomResourceDefinitionStatus.conditions CustomResourceDefinitionStatus.storedVersions
 `);
@@ -62,8 +63,9 @@ export function presence(type: string, key: string, field: Structure, isRequired
   const hasZeroDefault = field.default !== undefined && (!field.default || typeof field.default === "object");
   if (listed(NULL_WHEN_UNSET)) return "orNull";
   if (listed(POINTERS_DESPITE_NAME) || (listed(KEPT_WHEN_EMPTY) && !isRequired)) return "set";
+  if (listed(ALWAYS_WRITTEN)) return "always";
   if (listed(DROPPED_WHEN_ZERO) && !isRequired) return "nonEmpty";
-  if (listed(ALWAYS_WRITTEN) || hasZeroDefault) return "always";
+  if (hasZeroDefault) return "always";
   if (isRequired && (isCollection || /(Quantity|IntOrString|Time|RawExtension)$/.test(field.$ref ?? "")))
     return "always";
   return isCollection || field.type === "string" ? "nonEmpty" : "set";

@@ -12,7 +12,7 @@ function job({ metadata = {}, spec }: k8s.V1Job, old: k8s.V1Job | undefined): vo
   spec.selector ??= old?.spec?.selector;
   const uid = old?.spec?.template.metadata?.labels?.["controller-uid"] ?? PLACEHOLDER_UID;
   const template = spec.template.metadata ?? {};
-  const sharesLabels = !old && jsonEqual(metadata.labels, template.labels) && template.labels !== undefined;
+  const sharesLabels = !old && template.labels !== undefined && metadata.labels === template.labels;
   const generated = { "job-name": metadata.name ?? "", "controller-uid": uid };
   for (const [key, value] of Object.entries(generated)) {
     template.labels = { [key]: value, [`batch.kubernetes.io/${key}`]: value, ...template.labels };

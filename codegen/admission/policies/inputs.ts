@@ -1,7 +1,7 @@
 import { authorizerBindings } from "../../cel/index.ts";
 import { objectAt, stringAt } from "../../json/access.ts";
 import type { JsonObject } from "../../json/value.ts";
-import { apiVersionOf } from "../kind.ts";
+import { apiVersionOf, now } from "../kind.ts";
 import { namespaceNamed } from "../namespaces.ts";
 import { AUTHORIZER } from "../rbac.ts";
 import type { State } from "../state.ts";
@@ -23,10 +23,10 @@ function withoutEmpty(fields: JsonObject): JsonObject {
 }
 
 /** The object with the metadata that everything has by the time policies see it. */
-function asLive(object: JsonObject | undefined, now: string): JsonObject | null {
+function asLive(object: JsonObject | undefined): JsonObject | null {
   const metadata = objectAt(object, "metadata");
   if (!object || !metadata) return object ?? null;
-  return { ...object, metadata: { uid: PLACEHOLDER_UID, creationTimestamp: now, ...metadata } };
+  return { ...object, metadata: { uid: PLACEHOLDER_UID, creationTimestamp: now(), ...metadata } };
 }
 
 function kindIn({ group, version }: GroupVersion, { kind, subResource, object }: Attributes): JsonObject {
@@ -64,11 +64,11 @@ export function policyInputs(state: State, attributes: Attributes, matched: Grou
   );
   if (!object !== !attributes.object || !old !== !attributes.old) return undefined;
   const user = request.userInfo ?? ADMINISTRATOR;
-  const now = `${new Date().toISOString().slice(0, -5)}Z`;
+
   return {
     common: {
-      object: asLive(object, now),
-      oldObject: asLive(old, now),
+      object: asLive(object),
+      oldObject: asLive(old),
       request: describeRequest(attributes, matched, user),
     },
     namespaceObject: kind.resource.namespaced ? namespaceNamed(state, namespace) : null,

@@ -1,0 +1,129 @@
+import { type Cluster, createCluster } from "../../../codegen/admission/index.ts";
+import { canonicalJson, cloneJson, stringifyJson } from "../../../codegen/json/index.ts";
+import { parseManifests } from "../../../codegen/manifests/index.ts";
+import type { Api } from "../../testbed/api.ts";
+
+const METHODS = { CREATE: "POST", UPDATE: "PUT", DELETE: "DELETE" };
+const sorted = (items: string[]) => [...new Set(items)].sort();
+
+/** Drops or levels what the server makes up afresh for each write. */
+function comparable(object) {
+  const { uid, resourceVersion, creationTimestamp, managedFields, selfLink, ...metadata } = object.metadata;
+  if (metadata.generateName && metadata.name.startsWith(metadata.generateName))
+    metadata.name = metadata.name.slice(0, -5);
+  return canonicalJson({ ...object, metadata })
+    .replace(/kube-api-access-\w{5}/g, "kube-api-access")
+    .replace(/(lastTransitionTime":")[^"]+/g, "$1")
+    .replace(/(controller-uid":")[\w-]+/g, "$1")
+    .replace(/("(?:nodePort|healthCheckNodePort)":)\d+/g, "$10")
+    .replace(/"10\.96\.\d+\.\d+"/g, '"allocated"');
+}
+
+function refusalOf({ body }): string[] {
+  const causes = body.details?.causes;
+  if (causes) return causes.map(({ field = "", message }) => `${field}: ${message}`);
+  const [, prefix, list] = /^(.*strict decoding error: )(.*)$/s.exec(body.message) ?? [];
+  return list
+    ? list.split(/, (?=unknown field|duplicate field)/).map((each) => `: ${prefix}${each}`)
+    : [`: ${body.message}`];
+}
+
+export interface Options {
+  /** Where the server's words come from handwritten code, or depend on Go's map order. */
+  verdictOnly?: boolean;
+  /** Which of the server's warnings we give too. */
+  warnings?: RegExp;
+}
+
+export interface Tally {
+  counts: Record<string, number>;
+  disagreements: object[];
+}
+
+/** Puts each request to the real server and to the engine, which hold the same state, and notes any difference. */
+export class Judge {
+  readonly cluster: Cluster = createCluster();
+
+  constructor(
+    readonly api: Api,
+    readonly tally: Tally,
+    private readonly scenario: string,
+  ) {}
+
+  /** Really writes, and gives what the server stored. */
+  async write(method: string, path: string, object) {
+    const answer = await this.api.send(method, path, stringifyJson(object));
+    if (!answer.ok) return undefined;
+    const stored = /\d{16}/.test(answer.text) ? parseManifests(answer.text)[0] : answer.body;
+    this.cluster.add(stored);
+    return stored;
+  }
+
+  async install(...objects) {
+    await this.api.apply(...objects);
+    for (const object of objects) this.cluster.add(object);
+  }
+
+  async compare(path: string, request, options: Options = {}) {
+    const { operation, object, userInfo, fieldValidation = "Strict", fieldManager = "test" } = request;
+    const query = { dryRun: "All", fieldManager, fieldValidation };
+    const body = operation === "DELETE" ? undefined : stringifyJson(object);
+    const answer = await this.api.send(METHODS[operation], path, body, {
+      query,
+      as: userInfo?.username,
+      asGroups: userInfo?.groups,
+    });
+    const given = cloneJson(request);
+    const ours = await this.cluster.admit(Object.assign(request, { dryRun: true }));
+    const differs = (what: string, server: unknown, engine: unknown) => {
+      if (canonicalJson(server) !== canonicalJson(engine))
+        this.disagree({ what, server, engine, path, request: given });
+    };
+    this.count(
+      `${operation}${request.subResource ? ` ${request.subResource}` : ""} ${answer.ok ? "allowed" : "refused"}`,
+    );
+    differs("input after admit", given.object, request.object);
+    const errors = ours.errors.map(({ field, message }) => `${field}: ${message}`);
+    if (answer.ok !== ours.allowed) differs("verdict", answer.ok ? [] : refusalOf(answer), errors);
+    if (answer.ok !== ours.allowed || options.verdictOnly) return ours;
+    if (!answer.ok) {
+      const refusal = refusalOf(answer);
+      // Of several denials or undecodable fields the server names one, by chance.
+      const isOneOf = ours.errors[0].policy !== undefined && errors.includes(refusal[0]);
+      const undecodable = [refusal[0], errors[0]].every((each) =>
+        /cannot be handled as a \w+: (spec|status)\S*: Invalid/.test(each),
+      );
+      if (!isOneOf && !(undecodable && refusal[0].split(": ")[2] !== errors[0].split(": ")[2]))
+        differs("errors", sorted(refusal), sorted(errors));
+    } else if (operation !== "DELETE" && request.subResource !== "scale") {
+      const stored = /\d{16}/.test(answer.text) ? parseManifests(answer.text)[0] : answer.body;
+      differs("object", comparable(stored), comparable(ours.object));
+    }
+    const warnings = answer.warnings.map((header) =>
+      Buffer.from(header, "latin1").toString().slice(7, -1).replace(/\\(.)/g, "$1"),
+    );
+    // The server cuts warnings short once they pass 4 KiB together.
+    const relevant = (all: string[]) => sorted(all.filter((each) => options.warnings?.test(each) ?? true));
+    if (ours.warnings.join("").length < 4000) differs("warnings", relevant(warnings), relevant(ours.warnings));
+    return ours;
+  }
+
+  count(what: string) {
+    const key = `${this.scenario}: ${what}`;
+    this.tally.counts[key] = (this.tally.counts[key] ?? 0) + 1;
+  }
+
+  disagree(details: object) {
+    this.tally.disagreements.push({ scenario: this.scenario, ...details });
+  }
+}
+
+/** Runs the jobs a few at a time. */
+export async function inParallel(jobs: (() => Promise<unknown>)[], width = 4) {
+  const queue = jobs.values();
+  await Promise.all(
+    Array.from({ length: width }, async () => {
+      for (const job of queue) await job();
+    }),
+  );
+}
