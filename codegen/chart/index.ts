@@ -7,13 +7,12 @@ import { SpecError } from "../spec/origin.ts";
 import { helmTemplates } from "./helm-templates.ts";
 import { lowerChart } from "./lower.ts";
 import { chartModules, supportModules } from "./modules.ts";
-import { RELEASE_LIMIT, releaseSize } from "./release-size.ts";
+import { excessiveSize, RELEASE_LIMIT, type ReleaseContent } from "./release-size.ts";
 import { valuesFile } from "./values-file.ts";
 
 export interface CompiledChart {
   files: GeneratedFile[];
-  /** The bytes of the Secret in which Helm would store a release. */
-  releaseBytes: number;
+  release: ReleaseContent;
 }
 
 export async function compileChart(chart: Chart, model: Model): Promise<CompiledChart> {
@@ -37,7 +36,7 @@ export async function compileChart(chart: Chart, model: Model): Promise<Compiled
       ...helmFiles.map(([path, content]) => ({ path: `charts/${name}/${path}`, content })),
       ...(await chartModules(lowered)),
     ],
-    releaseBytes: releaseSize(templates, Object.values(others)),
+    release: { ...templates, others: Object.values(others) },
   };
 }
 
@@ -60,12 +59,13 @@ export default async function emitCharts(model: Model): Promise<Emitted> {
       report("duplicate-name", `"${name}" is already a chart's name`, "Give each chart its own name.");
     }
     try {
-      const { files: own, releaseBytes } = await compileChart(chart, model);
+      const { files: own, release } = await compileChart(chart, model);
       files.push(...own);
-      if (releaseBytes <= RELEASE_LIMIT) continue;
+      const size = excessiveSize(release);
+      if (size === undefined) continue;
       report(
         "release-size",
-        `Helm would store a release of about ${(releaseBytes / RELEASE_LIMIT).toFixed(2)} MiB, and its Secret holds 1 MiB`,
+        `Helm would store a release of about ${(size / RELEASE_LIMIT).toFixed(2)} MiB, and its Secret holds 1 MiB`,
         "Move some CRDs to a chart of their own, or serve fewer versions of the largest.",
       );
     } catch (error) {

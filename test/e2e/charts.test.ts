@@ -1,6 +1,7 @@
 import { execa } from "execa";
 import { beforeAll, expect, test } from "vitest";
 import { compileChart } from "../../codegen/chart/index.ts";
+import { releaseSize } from "../../codegen/chart/release-size.ts";
 import { loadProject } from "../../codegen/compile/index.ts";
 import { parseManifests } from "../../codegen/manifests/index.ts";
 import { policies } from "../../generated/charts/actions-gateway/policies.ts";
@@ -49,8 +50,7 @@ for (const version of ["1.31", "1.34"] as const) {
         const metadata = { namespace: NAMESPACE, name: `sh.helm.release.v1.${chart.options.name}.v1` };
         const { body } = await cluster.api.get({ apiVersion: "v1", kind: "Secret", metadata });
         const stored = Buffer.from(body.data.release, "base64").length;
-        const { releaseBytes } = await compileChart(chart, model);
-        console.log(chart.options.name, stored, releaseBytes);
+        const releaseBytes = releaseSize((await compileChart(chart, model)).release);
         expect.soft(releaseBytes / stored).toBeGreaterThanOrEqual(1);
         expect.soft(releaseBytes / stored).toBeLessThan(1.05);
       }
@@ -63,10 +63,14 @@ for (const version of ["1.31", "1.34"] as const) {
     });
 
     test("no policy has a type-check warning", async () => {
-      const manager = cluster.startControllerManager(["validatingadmissionpolicy-status"]);
+      const manager = cluster.startControllerManager(["validatingadmissionpolicy-status-controller"]);
       for (const policy of policies().filter(({ kind }) => kind === "ValidatingAdmissionPolicy")) {
-        const checked = await eventually(async () => (await cluster.api.get(policy)).body.status.typeChecking ?? false);
-        expect.soft(checked, policy.metadata.name).toEqual({});
+        const { typeChecking } = await eventually(async () => {
+          const { status } = (await cluster.api.get(policy)).body;
+          if (!status.observedGeneration) throw new Error(`not checked yet\n${manager.log().slice(-2000)}`);
+          return status;
+        }, 30_000);
+        expect.soft(typeChecking?.expressionWarnings ?? [], policy.metadata.name).toEqual([]);
       }
       const misspelt = policies().find(({ metadata }) => metadata.name === "gmc-egress-proxy-advice");
       misspelt.metadata.name = "misspelt";
