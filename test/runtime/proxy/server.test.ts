@@ -1,0 +1,169 @@
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { metrics as descriptors } from "../../../generated/components/proxy.ts";
+import { createLogger } from "../../../runtime/process/logger.ts";
+import { createMetrics } from "../../../runtime/process/metrics.ts";
+import { listen } from "../../../runtime/process/servers.ts";
+import { Allowlist } from "../../../runtime/proxy/allowlist.ts";
+import { ProxyServer } from "../../../runtime/proxy/server.ts";
+import { selfSigned } from "../../support/certificates.ts";
+import {
+  connectRequest,
+  connectToProxy,
+  echo,
+  openTunnel,
+  readStatus,
+  readToEnd,
+  requestTunnel,
+  startDestination,
+} from "../../support/tunnels.ts";
+import { eventually } from "../../testbed/process.ts";
+
+const pair = await selfSigned("127.0.0.1");
+const LONG = 600_000;
+
+describe.each(["TLS", "plain"])("over %s", (kind) => {
+  async function start(handle?, options = {}) {
+    const log = createLogger({ component: "proxy", level: "silent" });
+    const metrics = createMetrics("proxy", descriptors);
+    const { server } = new ProxyServer({
+      log,
+      metrics,
+      allowlist: { current: new Allowlist({ cidrs: ["127.0.0.0/30"] }) },
+      tls: kind === "TLS" ? { current: pair, onChange() {} } : undefined,
+      lookup: () => Promise.reject(new Error("no such host")),
+      ...{ maxConnections: 100, headerMs: LONG, dialMs: LONG, idleMs: LONG, lifetimeMs: LONG },
+      ...options,
+    });
+    const proxy = {
+      port: await listen(server, { host: "127.0.0.1", port: 0 }, log),
+      ca: kind === "TLS" ? pair.cert : undefined,
+    };
+    const destination = await startDestination(handle);
+    onTestFinished(() => {
+      server.close();
+      destination.close();
+    });
+    const count = async (name) => (await metrics[name].get()).values.at(-1).value;
+    const clients = () => new Promise((resolve) => server.getConnections((_, open) => resolve(open)));
+    return {
+      proxy,
+      destination,
+      count,
+      open: () => openTunnel(proxy, destination.authority),
+      emptied: () => eventually(async () => (await clients()) === 0 && (await count("connectionsActive")) === 0),
+    };
+  }
+
+  it("forwards what follows the header, and the answer to a client that has finished sending", async () => {
+    const { proxy, destination, count, emptied } = await start();
+    const socket = connectToProxy(proxy).end(`${connectRequest(destination.authority)}early`);
+    expect(await readStatus(socket)).toBe(200);
+    expect(String(await readToEnd(socket))).toBe("early");
+    await emptied();
+    expect([await count("connections"), await count("tunnelDuration")]).toEqual([1, 1]);
+  });
+
+  it("delivers a whole upload to a slow destination that has finished sending", async () => {
+    const data = randomBytes(8_000_000);
+    let received;
+    const { open, emptied } = await start(
+      (socket) => ((received = sleep(100).then(() => readToEnd(socket))), socket.end("bye")),
+    );
+    const socket = await open();
+    expect(String(await readToEnd(socket))).toBe("bye");
+    socket.end(data);
+    expect((await received).equals(data)).toBe(true);
+    await emptied();
+  });
+
+  it("stops reading for a client that stops reading", async () => {
+    const block = Buffer.alloc(1 << 20);
+    let sent = 0;
+    const { open } = await start(function send(socket) {
+      if (++sent < 500) socket.write(block, (error) => error || send(socket));
+    });
+    const socket = await open();
+    await eventually(async () => sent === (await sleep(200).then(() => sent)));
+    const stalledAt = sent;
+    expect(stalledAt).toBeLessThan(100);
+    socket.resume();
+    await eventually(() => sent > stalledAt);
+    socket.destroy();
+  });
+
+  it("closes the other side when either fails, and leaves other tunnels alone", async () => {
+    const { open, destination, emptied } = await start();
+    const [bystander, first, second] = [await open(), await open(), await open()];
+    await eventually(() => destination.sockets.size === 3);
+    [...destination.sockets][1].resetAndDestroy();
+    await eventually(() => first.resume().readableEnded || first.destroyed);
+    second.write(Buffer.alloc(4_000_000));
+    await once(second, "readable");
+    second.destroy();
+    await eventually(() => destination.sockets.size === 1);
+    expect(await echo(bystander)).toBe("ping");
+    bystander.end();
+    await emptied();
+  });
+
+  it("says why it refuses, and counts denials apart from failures", async () => {
+    const { proxy, destination, count, emptied } = await start();
+    const denied = await requestTunnel(proxy, "other.test:443");
+    expect([denied.status, String(await readToEnd(denied.socket.end()))]).toEqual([
+      403,
+      "other.test is not on the allowlist\n",
+    ]);
+    destination.close();
+    const failed = await requestTunnel(proxy, destination.authority);
+    expect(failed.status).toBe(502);
+    failed.socket.destroy();
+    expect(await readStatus(connectToProxy(proxy).end("GET / HTTP/1.1\r\n\r\n"))).toBe(405);
+    expect(await readStatus(connectToProxy(proxy).end("x".repeat(1_000_000)))).toBe(431);
+    expect([await count("connectDenied"), await count("dialErrors"), await count("connections")]).toEqual([1, 1, 0]);
+    await emptied();
+  });
+
+  it("dials the addresses it checked, in turn, without asking again", async () => {
+    const lookup = vi.fn(async () => ["127.0.0.2", "127.0.0.1"]);
+    const { proxy, destination } = await start(undefined, { lookup });
+    const socket = await openTunnel(proxy, `two.invalid:${destination.port}`);
+    expect(await echo(socket)).toBe("ping");
+    expect(lookup).toHaveBeenCalledOnce();
+    socket.destroy();
+  });
+
+  it("drops clients that never finish a handshake or a header, however they trickle", async () => {
+    const { proxy, emptied } = await start(undefined, { headerMs: 200 });
+    const [silent, slow] = [connectToProxy({ port: proxy.port }), connectToProxy(proxy)];
+    const trickle = setInterval(() => slow.write("C"), 20);
+    onTestFinished(() => clearInterval(trickle));
+    for (const status of await Promise.all([silent, slow].map(readStatus))) expect([0, 408]).toContain(status);
+    await emptied();
+  });
+
+  it("ends a tunnel that carries nothing", async () => {
+    const { open, emptied } = await start(undefined, { idleMs: 100 });
+    expect(await readToEnd(await open())).toHaveLength(0);
+    await emptied();
+  });
+
+  it("ends a busy tunnel at its lifetime", async () => {
+    const { open, emptied } = await start(undefined, { lifetimeMs: 100 });
+    const socket = await open();
+    socket.pipe(socket).write("around");
+    await emptied();
+  });
+
+  it("turns clients away while it is full", async () => {
+    const { proxy, destination, open, count, emptied } = await start(undefined, { maxConnections: 1 });
+    const first = await open();
+    expect((await requestTunnel(proxy, destination.authority)).status).toBe(0);
+    expect(await count("connectionsDropped")).toBe(1);
+    first.end();
+    await emptied();
+    (await open()).destroy();
+  });
+});
