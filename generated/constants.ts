@@ -264,7 +264,7 @@ export const PodDefaults = {
   /** A v2 AGC's resources, under `agcResources`. */
   agcResources: {"requests":{"cpu":"500m","memory":"2Gi"},"limits":{"cpu":"2","memory":"4Gi"}},
   /** A proxy's resources, under the pool's `resources`. */
-  proxyResources: {"requests":{"cpu":"10m","memory":"64Mi"},"limits":{"cpu":"500m","memory":"256Mi"}},
+  proxyResources: {"requests":{"cpu":"10m","memory":"96Mi"},"limits":{"cpu":"500m","memory":"384Mi"}},
   /** Time to drain. */
   terminationGracePeriodSeconds: 60,
   /** What follows `noProxyCIDRs` in NO_PROXY. */

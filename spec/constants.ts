@@ -285,7 +285,7 @@ export const PodDefaults = constants("What the GMC gives AGC and proxy pods.", {
     "A v2 AGC's resources, under `agcResources`.",
   ],
   proxyResources: [
-    { requests: { cpu: "10m", memory: "64Mi" }, limits: { cpu: "500m", memory: "256Mi" } },
+    { requests: { cpu: "10m", memory: "96Mi" }, limits: { cpu: "500m", memory: "384Mi" } },
     "A proxy's resources, under the pool's `resources`.",
   ],
   terminationGracePeriodSeconds: [60, "Time to drain."],

@@ -12,7 +12,7 @@ import { type Benchmark, ROOT, usageOf } from "./harness.ts";
 
 /** The Go proxy's figures on the development machine. `ORIGINAL_PROXY=PATH` measures it in this run instead. */
 const RECORDED = { tunnelMs: 1.71, downloadMs: 674 };
-const TUNNELS = 3000;
+const TUNNELS = 2000;
 const BLOCK = Buffer.alloc(1_000_000, "x");
 
 const blocks = (count: number) => Readable.from(Array.from({ length: count }, () => BLOCK));
@@ -57,15 +57,22 @@ async function measure(dir: string, [file, ...args]: string[], issue = selfSigne
   }
   const finish = (socket: Socket) => once(socket.resume(), "close");
   const endAfterPeer = (socket: Socket) => socket.on("end", () => socket.end());
-  const send = (count: number) => (socket: Socket) => blocks(count).pipe(socket.resume());
+  const sendOnRequest = (count: number) => (socket: Socket) => socket.once("data", () => blocks(count).pipe(socket));
+  /** Ten at a time, so that no handshake waits long enough to time out on a busy machine. */
+  async function openMany(count: number, open: () => Promise<Socket>) {
+    const sockets: Socket[] = [];
+    while (sockets.length < count) sockets.push(...(await times(Math.min(10, count), open)));
+    return sockets;
+  }
   const download = (tunnels: number) =>
-    scenario(send(2000 / tunnels), (open) => times(tunnels, async () => finish(endAfterPeer(await open()))));
+    scenario(sendOnRequest(2000 / tunnels), async (open) => {
+      const sockets = await openMany(tunnels, open);
+      for (const socket of sockets) endAfterPeer(socket).write("go");
+      await Promise.all(sockets.map(finish));
+    });
   const hold = (count: number) =>
     scenario(undefined, async (open) => {
-      await times(10, async () => {
-        for (let i = 0; i < count / 10; i++) await echo(await open());
-      });
-      await sleep(1000);
+      for (const socket of await openMany(count, open)) await echo(socket);
     });
 
   const churn = await scenario(
@@ -88,8 +95,9 @@ async function measure(dir: string, [file, ...args]: string[], issue = selfSigne
   );
   const held = await hold(500);
   const full = await hold(2000);
-  const stalled = await scenario(send(1000), async (open) => {
-    const sockets = await times(500, open);
+  const stalled = await scenario(sendOnRequest(1000), async (open) => {
+    const sockets = await openMany(500, open);
+    for (const socket of sockets) socket.write("go");
     await sleep(3000);
     for (const socket of sockets) socket.destroy();
   });

@@ -63,7 +63,12 @@ beforeAll(async () => {
     },
   };
   const sources = [{ secret: { name: "proxy" } }, { configMap: { name: "proxy" } }];
-  const spec = { containers: [container], volumes: [{ name: "mounted", projected: { sources } }] };
+  // With service links, a Service of this name would set PROXY_PORT.
+  const spec = {
+    enableServiceLinks: false,
+    containers: [container],
+    volumes: [{ name: "mounted", projected: { sources } }],
+  };
   await node.api.apply(
     object(
       "Deployment",

@@ -37,12 +37,14 @@ it("extends a granted domain to its subdomains, and never to an address that end
   expect(await verdict(`${PUBLIC}:443`, grants)).toBe(403);
 });
 
-it.each([
-  ...["0.0.0.0", "10.1.2.3", "100.100.100.200", "127.0.0.1", "168.63.129.16", "169.254.169.254", "172.31.255.255"],
-  ...["192.0.0.192", "192.168.0.1", "198.18.0.1", "224.0.0.1", "255.255.255.255", "::", "::1", "::127.0.0.1"],
-  ...["::ffff:127.0.0.1", "::ffff:a9fe:a9fe", "::ffff:0:a00:1", "64:ff9b::a00:1", "64:ff9b:1::1", "2002:a00:1::"],
-  ...["2001::1", "fd00:ec2::254", "fe80::1", "fec0::1", "ff02::1"],
-])("refuses %s to an allowed name and to GitHub's ranges, but not to a listed CIDR", async (address) => {
+it.each(
+  [
+    ["0.0.0.0", "10.1.2.3", "100.100.100.200", "127.0.0.1", "168.63.129.16", "169.254.169.254", "172.31.255.255"],
+    ["192.0.0.192", "192.168.0.1", "198.18.0.1", "224.0.0.1", "255.255.255.255", "::", "::1", "::127.0.0.1"],
+    ["::ffff:127.0.0.1", "::ffff:a9fe:a9fe", "::ffff:0:a00:1", "64:ff9b::a00:1", "64:ff9b:1::1", "2002:a00:1::"],
+    ["2001::1", "fd00:ec2::254", "fe80::1", "fec0::1", "ff02::1"],
+  ].flat(),
+)("refuses %s to an allowed name and to GitHub's ranges, but not to a listed CIDR", async (address) => {
   const literal = `${address.includes(":") ? `[${address}]` : address}:443`;
   const everything = ["0.0.0.0/0", "::/0"];
   expect(await verdict("github.com:443", { githubRanges: everything }, [address])).toBe(403);

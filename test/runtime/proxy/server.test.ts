@@ -34,7 +34,11 @@ describe.each(["TLS", "plain"])("over %s", (kind) => {
       allowlist: { current: new Allowlist({ cidrs: ["127.0.0.0/30"] }) },
       tls: kind === "TLS" ? { current: pair, onChange() {} } : undefined,
       lookup: () => Promise.reject(new Error("no such host")),
-      ...{ maxConnections: 100, headerMs: LONG, dialMs: LONG, idleMs: LONG, lifetimeMs: LONG },
+      maxConnections: 100,
+      headerMs: LONG,
+      dialMs: LONG,
+      idleMs: LONG,
+      lifetimeMs: LONG,
       ...options,
     });
     const proxy = {
@@ -68,10 +72,11 @@ describe.each(["TLS", "plain"])("over %s", (kind) => {
 
   it("delivers a whole upload to a slow destination that has finished sending", async () => {
     const data = randomBytes(8_000_000);
-    let received;
-    const { open, emptied } = await start(
-      (socket) => ((received = sleep(100).then(() => readToEnd(socket))), socket.end("bye")),
-    );
+    let received: Promise<Buffer>;
+    const { open, emptied } = await start((socket) => {
+      socket.end("bye");
+      received = sleep(100).then(() => readToEnd(socket));
+    });
     const socket = await open();
     expect(String(await readToEnd(socket))).toBe("bye");
     socket.end(data);

@@ -123,13 +123,21 @@ export async function startNode() {
   };
 }
 
-/** The file's node. Its members are there once `beforeAll` hooks run. A failed test prints its report. */
+/** The file's node. Its members are there once `beforeAll` hooks run. A failed test or setup prints its report. */
 export function useNode(): TestNode {
   const node = {} as TestNode;
   beforeAll(async () => {
     Object.assign(node, await startNode());
   });
-  beforeEach(({ onTestFailed }) => onTestFailed(async () => console.error(await node.report())));
-  afterAll(() => node.stop?.());
+  const show = async () => console.error(await node.report?.());
+  let setUp = false;
+  beforeEach(({ onTestFailed }) => {
+    setUp = true;
+    onTestFailed(show);
+  });
+  afterAll(async () => {
+    if (!setUp) await show();
+    await node.stop?.();
+  });
   return node;
 }
