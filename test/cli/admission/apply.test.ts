@@ -82,7 +82,7 @@ describeWith([...CONTROL_PLANE, "kubectl"], "compared with kubectl apply", () =>
       maxBuffer: 1 << 28,
     });
     expect(stdout, stderr).not.toBe("");
-    return new Map(parseManifests(stdout).map((each) => [`${each.kind} ${each.metadata.name}`, each]));
+    return new Map(parseManifests(stdout).map((each) => [[each.kind, each.metadata.name].map(String).join(" "), each]));
   }
 
   test("an update of an applied object is the same three-way merge", async () => {
@@ -100,7 +100,7 @@ describeWith([...CONTROL_PLANE, "kubectl"], "compared with kubectl apply", () =>
     const inputs = cases.map((versions) => versions[2]);
     const theirs = await apply(inputs, "--dry-run=server");
     expect(theirs.size).toBeGreaterThan(cases.length * 0.7);
-    for (const [i, { kind, name, operation, object }] of (await dryRun(inputs, { state })).entries()) {
+    for (const { kind, name, operation, object } of await dryRun(inputs, { state })) {
       const stored = theirs.get(`${kind} ${name}`);
       // The server refuses some merges in handwritten code, such as a volume with two sources.
       if (!stored) continue;
