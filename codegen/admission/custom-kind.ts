@@ -8,9 +8,9 @@ import { describeError, type FieldError, FieldPath, invalid } from "../schema/fi
 import { goQuote } from "../schema/go-format.ts";
 import { validateLists } from "../schema/lists.ts";
 import { addedFinalizers, validateMetadata, validateMetadataUpdate } from "../schema/metadata.ts";
-import { SchemaNode } from "../schema/node.ts";
+import { Feature, featuresOf, SchemaNode } from "../schema/node.ts";
 import { prune } from "../schema/prune.ts";
-import { hasRules, validateRules } from "../schema/rules.ts";
+import { validateRules } from "../schema/rules.ts";
 import type { Schema } from "../schema/types.ts";
 import { validateValue } from "../schema/validate.ts";
 import { dns1123SubdomainErrors } from "../text/names.ts";
@@ -57,7 +57,6 @@ export class CustomKind implements Kind {
   readonly equivalents: Kind["equivalents"];
   private readonly schema: Schema;
   private readonly hasStatus: boolean;
-  private hasRules: boolean | undefined;
 
   constructor(
     private readonly crd: CustomResourceDefinition,
@@ -163,8 +162,7 @@ export class CustomKind implements Kind {
       repeats.length > 0 && old && validateLists(schema, old).length > 0 ? [] : repeats,
     ].reduce((all, more) => (more.length > 0 ? all.concat(more) : all));
     if (errors.some(({ type }) => BLOCKING.has(type))) {
-      this.hasRules ??= hasRules(schema);
-      return this.hasRules ? [...errors, invalid("<nil>", null, NOT_CHECKED)] : errors;
+      return featuresOf(schema) & Feature.rules ? [...errors, invalid("<nil>", null, NOT_CHECKED)] : errors;
     }
     const rules = validateRules(schema, object, { root: true, old, correlation });
     for (const warning of rules.warnings) warnings.add(warning);

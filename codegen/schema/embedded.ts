@@ -4,7 +4,7 @@ import { eachContainer } from "./containers.ts";
 import { type FieldError, FieldPath, invalid, required } from "./field-error.ts";
 import { DecodeError } from "./go-decode.ts";
 import { decodeMetadata, pathSegmentErrors, validateMetadata } from "./metadata.ts";
-import { SchemaNode } from "./node.ts";
+import { Feature, SchemaNode } from "./node.ts";
 import type { Schema } from "./types.ts";
 
 function typeFieldProblem(key: "apiVersion" | "kind", value: Json): string | undefined {
@@ -40,9 +40,10 @@ export function validateEmbedded(
   root = false,
 ): FieldError[] {
   const errors: FieldError[] = [];
-  eachContainer(SchemaNode.of(schema, root), value, base, (node, resource, at) => {
+  const check = (node: SchemaNode, resource: Json[] | JsonObject, at: FieldPath) => {
     if (!node.isResource || Array.isArray(resource)) return;
     for (const error of validateResource(resource, at)) errors.push(error);
-  });
+  };
+  eachContainer(SchemaNode.of(schema, root), value, base, check, Feature.resources);
   return errors;
 }

@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject } from "../json/value.ts";
 import { eachContainer } from "./containers.ts";
 import { duplicate, type FieldError, FieldPath, invalid } from "./field-error.ts";
 import { goJson } from "./go-format.ts";
-import { SchemaNode } from "./node.ts";
+import { Feature, SchemaNode } from "./node.ts";
 import type { Schema } from "./types.ts";
 
 /** Reports the second occurrence of each value, and no later one. */
@@ -27,7 +27,7 @@ function keyOf(item: Json, keys: readonly string[]): JsonObject {
 /** The repeats in lists of type `set` and `map`. */
 export function validateLists(schema: Schema, value: Json, base: FieldPath = FieldPath.root): FieldError[] {
   const errors: FieldError[] = [];
-  eachContainer(SchemaNode.of(schema), value, base, (node, list, at) => {
+  const check = (node: SchemaNode, list: Json, at: FieldPath) => {
     if (!Array.isArray(list)) return;
     if (node.listType === "set") reportRepeats(list, at, errors);
     if (node.listType !== "map") return;
@@ -39,6 +39,7 @@ export function validateLists(schema: Schema, value: Json, base: FieldPath = Fie
       const identities = list.map((item) => keyOf(item, keys));
       reportRepeats(identities, at, errors);
     }
-  });
+  };
+  eachContainer(SchemaNode.of(schema), value, base, check, Feature.keyedLists);
   return errors;
 }

@@ -2,6 +2,31 @@ import { getKey } from "../json/access.ts";
 import type { Json } from "../json/value.ts";
 import type { Schema } from "./types.ts";
 
+/** What only some parts of a schema have, and one walker each looks for. */
+export const Feature = { rules: 1, keyedLists: 2, resources: 4 } as const;
+
+const features = new WeakMap<Schema, number>();
+
+/** The features of a schema and of everything below it. */
+export function featuresOf(schema: Schema | boolean | undefined): number {
+  if (typeof schema !== "object" || schema === null) return 0;
+  let found = features.get(schema);
+  if (found !== undefined) return found;
+  const listType = schema["x-kubernetes-list-type"];
+  found =
+    (schema["x-kubernetes-validations"]?.length ? Feature.rules : 0) |
+    (listType === "set" || listType === "map" ? Feature.keyedLists : 0) |
+    (schema["x-kubernetes-embedded-resource"] ? Feature.resources : 0) |
+    featuresOf(schema.items) |
+    featuresOf(schema.additionalProperties);
+  for (const property of Object.values(schema.properties ?? {})) found |= featuresOf(property);
+  features.set(schema, found);
+  return found;
+}
+
+/** Reading a whole subtree costs more than walking a few values through it. */
+const VISITS_BEFORE_SURVEY = 30;
+
 const nodes = new WeakMap<Schema, SchemaNode>();
 const roots = new WeakMap<Schema, SchemaNode>();
 
@@ -20,6 +45,8 @@ export class SchemaNode {
   private itemsNode: SchemaNode | undefined;
   private valuesNode: SchemaNode | undefined;
   private defaultedKeys: string[] | undefined;
+  private visits = 0;
+  private features = -1;
 
   private constructor(
     readonly schema: Schema,
@@ -42,6 +69,14 @@ export class SchemaNode {
       cache.set(schema, node);
     }
     return node;
+  }
+
+  /** False when nothing at or below this node has the feature, which is worked out once the node proves busy. */
+  mayHave(feature: number): boolean {
+    if (this.visits < VISITS_BEFORE_SURVEY && ++this.visits === VISITS_BEFORE_SURVEY) {
+      this.features = featuresOf(this.schema) | (this.isResource ? Feature.resources : 0);
+    }
+    return (this.features & feature) !== 0;
   }
 
   /** The declared property of this name. */

@@ -24,7 +24,7 @@ import {
   required,
 } from "./field-error.ts";
 import { goQuote } from "./go-format.ts";
-import { perNode, SchemaNode } from "./node.ts";
+import { Feature, perNode, SchemaNode } from "./node.ts";
 import { parseRulePath } from "./rule-path.ts";
 import type { Schema, ValidationRule } from "./types.ts";
 
@@ -98,6 +98,9 @@ export interface RuleOutcome {
   budget: number;
 }
 
+const isWorthVisiting = (node: SchemaNode, value: Json): boolean =>
+  node.hasRules || (typeof value === "object" && node.mayHave(Feature.rules));
+
 class RuleWalk implements RuleOutcome {
   readonly errors: FieldError[] = [];
   readonly warnings: string[] = [];
@@ -112,7 +115,7 @@ class RuleWalk implements RuleOutcome {
       const match = itemMatcher(node, old);
       for (let index = 0; items && index < value.length && this.budget >= 0; index++) {
         const item = value[index] ?? null;
-        if (item === null || (typeof item !== "object" && !items.hasRules)) continue;
+        if (item === null || !isWorthVisiting(items, item)) continue;
         const next = own?.index(index);
         this.visit(items, item, match?.(item), at.index(index), next, next ?? nearest);
       }
@@ -120,7 +123,7 @@ class RuleWalk implements RuleOutcome {
       for (const key in value) {
         const member = value[key] ?? null;
         const child = member === null || this.budget < 0 ? undefined : node.member(key);
-        if (!child || (typeof member !== "object" && !child.hasRules)) continue;
+        if (!child || !isWorthVisiting(child, member)) continue;
         const isTypeField = at === FieldPath.root && (key === "apiVersion" || key === "kind");
         const next = isTypeField ? undefined : own?.key(key);
         const before = isObject(old) ? getKey(old, key) : undefined;
@@ -206,10 +209,4 @@ export function validateRules(schema: Schema, value: Json, options: RuleOptions 
   const walk = new RuleWalk(budget);
   if (value !== null) walk.visit(SchemaNode.of(schema, root), value, old, at, correlation);
   return walk;
-}
-
-export function hasRules(schema: Schema | boolean | undefined): boolean {
-  if (typeof schema !== "object" || schema === null) return false;
-  if (schema["x-kubernetes-validations"]?.length) return true;
-  return [schema.items, schema.additionalProperties, ...Object.values(schema.properties ?? {})].some(hasRules);
 }

@@ -7,7 +7,7 @@ import type { State, View } from "../state.ts";
 import type { AdmissionError } from "../types.ts";
 import { CompiledPolicy, type Evaluation, type Inputs } from "./evaluate.ts";
 import { policyInputs } from "./inputs.ts";
-import { type Attributes, type GroupVersion, matchRequest } from "./match.ts";
+import { type Attributes, concerns, type GroupVersion, matchRequest } from "./match.ts";
 import { collectParams } from "./params.ts";
 
 const GROUP = "admissionregistration.k8s.io";
@@ -56,15 +56,23 @@ export interface Match {
   version: GroupVersion;
 }
 
+const POLICIES_BY_KIND: View<Map<Kind, BoundPolicy[]>> = { kinds: POLICIES.kinds, build: () => new Map() };
+
+function policiesFor(state: State, kind: Kind): BoundPolicy[] {
+  const byKind = state.view(POLICIES_BY_KIND);
+  let policies = byKind.get(kind);
+  if (policies) return policies;
+  const all = EXEMPT.has(`${kind.resource.group}/${kind.resource.resource}`) ? [] : state.view(POLICIES);
+  policies = all.filter(({ spec }) => spec.matchConstraints && concerns(spec.matchConstraints, kind));
+  byKind.set(kind, policies);
+  return policies;
+}
+
 export function matchPolicies(state: State, attributes: Attributes): Match[] {
-  const matches: Match[] = [];
-  for (const policy of state.view(POLICIES)) {
-    const { matchConstraints } = policy.spec;
-    const version = matchConstraints && matchRequest(state, matchConstraints, attributes);
-    if (version) matches.push({ policy, version });
-  }
-  const { group, resource } = attributes.kind.resource;
-  return matches.length > 0 && EXEMPT.has(`${group}/${resource}`) ? [] : matches;
+  return policiesFor(state, attributes.kind).flatMap((policy) => {
+    const version = matchRequest(state, policy.spec.matchConstraints ?? {}, attributes);
+    return version ? { policy, version } : [];
+  });
 }
 
 export interface Notes {

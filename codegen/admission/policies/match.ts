@@ -41,6 +41,17 @@ function ruleMatches(rule: ResourceRule, attributes: Attributes, { group, versio
   );
 }
 
+/** False when no request for this kind could match. */
+export function concerns({ resourceRules }: MatchResources, { resource, equivalents }: Kind): boolean {
+  const covers = (rule: ResourceRule) =>
+    [resource, ...equivalents].some(({ group }) => allows(rule.apiGroups, group)) &&
+    allows(
+      rule.resources?.map((pattern) => pattern.replace(/\/.*/, "")),
+      resource.resource,
+    );
+  return !resourceRules?.length || resourceRules.some(covers);
+}
+
 /** The version in which the rules match: the request's own if possible, or else an equivalent one. */
 function matchedVersion(rules: ResourceRule[], exact: boolean, attributes: Attributes): GroupVersion | undefined {
   const { resource, equivalents } = attributes.kind;
