@@ -41,7 +41,7 @@ export interface ServerOptions extends Address {
 
 export interface RunningServer {
   port: number;
-  close(): Promise<void>;
+  close(this: void): Promise<void>;
 }
 
 /** Serves these exact paths. */
