@@ -12,6 +12,7 @@ export const commands: Record<string, Entry> = {
     summary: "Give the API server's verdict on manifests, offline.",
     load: () => import("./commands/dry-run.ts"),
   },
+  import: { summary: "Start a project from existing CRDs and policies.", load: () => import("./commands/import.ts") },
   generate: {
     summary: "Compile the project into CRDs, policies, charts and types.",
     load: () => import("./commands/generate.ts"),

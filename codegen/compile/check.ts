@@ -2,6 +2,7 @@ import { checkBinding, checkCrd, checkPolicy, type Problem } from "../checks/ind
 import { formatPath } from "../json/index.ts";
 import type { JsonPath } from "../json/value.ts";
 import type { CustomResourceDefinition } from "../kubernetes/definitions.ts";
+import type { Policy } from "../spec/policy.ts";
 import { checkConsistency } from "./consistency.ts";
 import type { Finding } from "./diagnostic.ts";
 import type { Model } from "./model.ts";
@@ -24,14 +25,19 @@ function toFinding(object: object, problem: Problem, subject: string): Finding {
   const { code, fix, path, range, related } = problem;
   return {
     code,
-    // The server only notes a policy's type errors, and then fails each request that reaches one.
-    severity: code === "policy-type" ? "error" : problem.severity,
-    message: problem.message,
+    severity: problem.severity,
+    message: problem.summary ?? problem.message,
     fix,
     subject,
     at: pointerTo(object, path, range),
-    related: related?.map((other) => ({ message: other.message, at: pointerTo(object, other.path) })),
+    related: related?.map((other) => ({ message: other.message, at: pointerTo(object, other.path, other.range) })),
   };
+}
+
+/** The server only notes a policy's type errors, and then fails each request that reaches one. */
+function graded(problem: Problem, { options }: Policy): Problem {
+  if (problem.code !== "policy-type" || options.typeErrors === "warn") return problem;
+  return { ...problem, severity: "error" };
 }
 
 /** Everything that an API server of the project's oldest version would refuse, and what would go wrong later. */
@@ -42,9 +48,9 @@ export function checkModel(model: Model): Finding[] {
     ...crds.flatMap((crd) =>
       checkCrd(crd, { kubernetesVersion }).map((problem) => toFinding(crd, problem, crdSubject(crd, problem.path))),
     ),
-    ...model.policies.flatMap(({ policy, bindings }) => [
+    ...model.policies.flatMap(({ source, policy, bindings }) => [
       ...checkPolicy(policy, { kubernetesVersion, crds }).map((problem) =>
-        toFinding(policy, problem, `the policy ${policy.metadata.name}, ${formatPath(problem.path)}`),
+        toFinding(policy, graded(problem, source), `the policy ${policy.metadata.name}, ${formatPath(problem.path)}`),
       ),
       ...bindings.flatMap((binding) =>
         checkBinding(binding).map((problem) =>

@@ -1,4 +1,5 @@
 import { getKey } from "../json/index.ts";
+import { mergePatch } from "../json/merge-patch.ts";
 import type { CrdVersion, CustomResourceDefinition, PrinterColumn } from "../kubernetes/definitions.ts";
 import type { Schema } from "../schema/types.ts";
 import type { Column } from "../spec/column.ts";
@@ -40,7 +41,7 @@ function versionOf({ state }: Version, kind: KindOptions): CrdVersion {
     subresources: status || scale ? compact({ status: status ? {} : undefined, scale }) : undefined,
     schema: { openAPIV3Schema: root },
   };
-  return withOrigin(compact(version), { site });
+  return mergePatch(withOrigin(compact(version), { site }), settings.override);
 }
 
 /** A CRD's `spec.conversion`, with deferred values left in it. */
@@ -56,20 +57,18 @@ export function crdOf({ options, site }: Kind): CustomResourceDefinition & { met
     references.length > 0
       ? { ...options.annotations, [REFERENCES_ANNOTATION]: JSON.stringify(references) }
       : options.annotations;
-  return withOrigin(
-    {
-      apiVersion: "apiextensions.k8s.io/v1",
-      kind: "CustomResourceDefinition",
-      metadata: compact({ name: `${plural}.${group}`, labels, annotations }),
-      spec: compact({
-        group,
-        names: compact({ kind, listKind, plural, singular, shortNames, categories }),
-        scope,
-        conversion:
-          conversion && previewAs<CustomResourceDefinition["spec"]["conversion"]>(conversionTemplate(conversion)),
-        versions: options.versions.map((version) => versionOf(version, options)),
-      }),
-    },
-    { site },
-  );
+  const crd: CustomResourceDefinition & { metadata: { name: string } } = {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: compact({ name: `${plural}.${group}`, labels, annotations }),
+    spec: compact({
+      group,
+      names: compact({ kind, listKind, plural, singular, shortNames, categories }),
+      scope,
+      conversion:
+        conversion && previewAs<CustomResourceDefinition["spec"]["conversion"]>(conversionTemplate(conversion)),
+      versions: options.versions.map((version) => versionOf(version, options)),
+    }),
+  };
+  return mergePatch(withOrigin(crd, { site }), options.override);
 }

@@ -55,7 +55,9 @@ function literal(code: Code): Code {
 }
 
 export function record(entries: readonly (readonly [string, Code])[]): Code {
-  const members = entries.map(([key, code]) => (code.flat === key && code.names.has(key) ? code : prefixed(`${propertyKey(key)}: `, code)));
+  const members = entries.map(([key, code]) =>
+    code.flat === key && code.names.has(key) ? code : prefixed(`${propertyKey(key)}: `, code),
+  );
   return literal(bracketed("{", members, "}", " "));
 }
 
@@ -67,7 +69,10 @@ export function call(callee: string, ...args: Code[]): Code {
   if (!last || !literals.has(last) || before.includes(undefined) || before.join("").length > 60) {
     return prefixed(head, bracketed("(", args, ")"));
   }
-  return new Code([head, "(", ...separated(args, ", "), ")"], (margin) => `${callee}(${before.join("")}${last.print(margin, WIDTH)})`);
+  return new Code(
+    [head, "(", ...separated(args, ", "), ")"],
+    (margin) => `${callee}(${before.join("")}${last.print(margin, WIDTH)})`,
+  );
 }
 
 /** Method calls on a value, one to a line when they do not fit on one. */
@@ -78,14 +83,20 @@ export function chain(target: Code, calls: readonly Code[]): Code {
     // After a closing bracket at the margin, the first call stays on its line.
     const hugs = /\n *[})\]]+$/.test(head);
     const inner = `${margin}  `;
-    return head + calls.map((each, i) => (hugs && i === 0 ? each.print(margin, margin.length + 4) : `\n${inner}${each.print(inner)}`)).join("");
+    return (
+      head +
+      calls
+        .map((each, i) => (hugs && i === 0 ? each.print(margin, margin.length + 4) : `\n${inner}${each.print(inner)}`))
+        .join("")
+    );
   });
 }
 
 /** A string, in pieces that end at its own line breaks or at spaces when it is long. */
 function text(value: string): Code {
   const quoted = JSON.stringify(value);
-  const pieces = value.match(new RegExp(`[^\\n]{0,${TEXT_WIDTH}}(?:\\n+|$)|[^\\n]{0,${TEXT_WIDTH}} |[^ \\n]+[ \\n]?`, "g")) ?? [];
+  const pieces =
+    value.match(new RegExp(`[^\\n]{0,${TEXT_WIDTH}}(?:\\n+|$)|[^\\n]{0,${TEXT_WIDTH}} |[^ \\n]+[ \\n]?`, "g")) ?? [];
   const lines = pieces.filter(Boolean).map((piece) => JSON.stringify(piece));
   return new Code([quoted], (margin) => (lines.length > 1 ? lines.join(` +\n${margin}  `) : quoted));
 }
@@ -94,7 +105,8 @@ function text(value: string): Code {
 function expression(source: string): Code {
   const raw = source.replace(/`|\$\{/g, "\\$&");
   const isExact = /^[^\0\p{Surrogate}]*[^\\\0\p{Surrogate}]$/u.test(source) && !/\\(?:`|\$\{)|[\r\n]/.test(source);
-  if (isExact && cel(Object.assign([raw], { raw: [raw] })).source === source) return new Code([name("cel"), `\`${raw}\``]);
+  if (isExact && cel(Object.assign([raw], { raw: [raw] })).source === source)
+    return new Code([name("cel"), `\`${raw}\``]);
   return call("cel.raw", text(source));
 }
 
@@ -106,5 +118,7 @@ export function data(value: unknown): Code {
   if (typeof value === "bigint") return new Code([`${value}n`]);
   if (Array.isArray(value)) return literal(bracketed("[", value.map(data), "]"));
   if (typeof value !== "object" || value === null) return new Code([JSON.stringify(value)]);
-  return record(Object.entries(value).flatMap(([key, item]) => (item === undefined ? [] : [[key, data(item)] as const])));
+  return record(
+    Object.entries(value).flatMap(([key, item]) => (item === undefined ? [] : [[key, data(item)] as const])),
+  );
 }

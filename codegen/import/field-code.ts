@@ -93,14 +93,19 @@ function builderCode(keywords: Keywords, nested: Nested): Code {
   if (values?.length && values.every((value) => typeof value === "string") && keywords.takeAll({ type: "string" })) {
     return call("s.enum", ...(keywords.take("enum") ?? []).map(data));
   }
-  const leaf = LEAVES.find(([, sets]) => (sets.type ?? type) === type && (type === undefined || sets.type) && keywords.takeAll(sets));
+  const leaf = LEAVES.find(
+    ([, sets]) => (sets.type ?? type) === type && (type === undefined || sets.type) && keywords.takeAll(sets),
+  );
   if (leaf) return call(leaf[0]);
   if (type === undefined && keywords.takeAll({ "x-kubernetes-preserve-unknown-fields": true })) return call("s.any");
   return call("s.schema", data({ type: keywords.take("type") }));
 }
 
 function ruleCall({ rule, messageExpression, ...rest }: ValidationRule): Code {
-  const options = { ...rest, ...(messageExpression !== undefined && { messageExpression: cel.raw(messageExpression) }) };
+  const options = {
+    ...rest,
+    ...(messageExpression !== undefined && { messageExpression: cel.raw(messageExpression) }),
+  };
   const [first, second] = Object.entries(options);
   const details = !second && first?.[0].startsWith("message") ? first[1] : options;
   return call(".rule", data(cel.raw(rule)), ...(first ? [data(details)] : []));
@@ -122,7 +127,8 @@ function methodCalls(keywords: Keywords, type: string | undefined): Code[] {
   for (const [method, owner, sets] of MARKS) {
     if ((owner ?? type) === type && keywords.takeAll(sets)) calls.push(call(`.${method}`));
   }
-  if (left["x-kubernetes-validations"]?.length) calls.push(...(keywords.take("x-kubernetes-validations") ?? []).map(ruleCall));
+  if (left["x-kubernetes-validations"]?.length)
+    calls.push(...(keywords.take("x-kubernetes-validations") ?? []).map(ruleCall));
   const description = keywords.take("description");
   if (Object.keys(left).length > 0) calls.push(call(".with", data(left)));
   if (description !== undefined) calls.push(call(".doc", data(description)));

@@ -1,8 +1,8 @@
 import { checkBinding, checkCrd, checkPolicy, type Problem } from "../checks/index.ts";
 import { CONFIG_FILE } from "../compile/config.ts";
 import { hasErrors } from "../compile/diagnostic.ts";
-import type { GeneratedFile } from "../emit/emitter.ts";
 import type { Definitions } from "../definitions/index.ts";
+import type { GeneratedFile } from "../emit/emitter.ts";
 import { KUBERNETES_VERSIONS } from "../spec/project.ts";
 import { call, data } from "./code.ts";
 import { kindCode, rootSchemas } from "./kinds.ts";
@@ -14,16 +14,17 @@ export interface Imported {
   files: GeneratedFile[];
   /** The oldest Kubernetes that takes every definition. */
   kubernetesVersion: string;
+  /** False when none does. */
+  isValid: boolean;
 }
 
-function oldestVersion({ crds, policies, bindings }: Definitions): string {
+function oldestVersion({ crds, policies, bindings }: Definitions): string | undefined {
   const problems = (kubernetesVersion: string): Problem[] => [
     ...crds.flatMap((crd) => checkCrd(crd, { kubernetesVersion })),
     ...policies.flatMap((policy) => checkPolicy(policy, { kubernetesVersion, crds })),
     ...bindings.flatMap((binding) => checkBinding(binding)),
   ];
-  // When no version takes them, the newest has the fewest complaints.
-  return KUBERNETES_VERSIONS.find((version, i, all) => i === all.length - 1 || !hasErrors(problems(version))) ?? "";
+  return KUBERNETES_VERSIONS.find((version) => !hasErrors(problems(version)));
 }
 
 const fileName = (identifier: string): string => identifier.replace(/(?<=[a-z\d])(?=[A-Z])/g, "-").toLowerCase();
@@ -32,9 +33,12 @@ const fileName = (identifier: string): string => identifier.replace(/(?<=[a-z\d]
 export function importDefinitions(definitions: Definitions): Imported {
   const { crds, policies, bindings } = definitions;
   const orphan = bindings.find(({ spec }) => !policies.some(({ metadata }) => metadata.name === spec.policyName));
-  if (orphan) throw new Error(`the binding ${orphan.metadata.name} needs its policy ${orphan.spec.policyName} among the inputs`);
+  if (orphan)
+    throw new Error(`the binding ${orphan.metadata.name} needs its policy ${orphan.spec.policyName} among the inputs`);
 
-  const kubernetesVersion = oldestVersion(definitions);
+  const oldest = oldestVersion(definitions);
+  // When no version takes them, the newest has the fewest complaints.
+  const kubernetesVersion = oldest ?? KUBERNETES_VERSIONS[3];
   const modules = new Modules();
   const files = new Set(["spec/shapes"]);
   const fileFor = (folder: string, identifier: string): string => {
@@ -44,14 +48,23 @@ export function importDefinitions(definitions: Definitions): Imported {
     return `${path}.ts`;
   };
   // Kinds get the first choice of names.
-  const named = crds.map((crd) => ({ crd, identifier: modules.reserve([crd.spec.group.split(".")[0] ?? "", crd.spec.names.kind]) }));
+  const named = crds.map((crd) => ({
+    crd,
+    identifier: modules.reserve([crd.spec.group.split(".")[0] ?? "", crd.spec.names.kind]),
+  }));
   const shapes = new Shapes(modules, crds.flatMap(rootSchemas));
-  const kinds = named.map(({ crd, identifier }) => modules.define(identifier, kindCode(crd, shapes), fileFor("spec", identifier)));
+  const kinds = named.map(({ crd, identifier }) =>
+    modules.define(identifier, kindCode(crd, shapes), fileFor("spec", identifier)),
+  );
   const guards = policies.map((policy) => {
     const { name = "" } = policy.metadata;
     const identifier = modules.reserve([name]);
     const isMistyped = checkPolicy(policy, { kubernetesVersion, crds }).some(({ code }) => code === "policy-type");
-    const code = policyCode(policy, bindings.filter(({ spec }) => spec.policyName === name), isMistyped ? "warn" : undefined);
+    const code = policyCode(
+      policy,
+      bindings.filter(({ spec }) => spec.policyName === name),
+      isMistyped ? "warn" : undefined,
+    );
     return modules.define(identifier, code, fileFor("policies", identifier));
   });
   const project = data({
@@ -59,5 +72,9 @@ export function importDefinitions(definitions: Definitions): Imported {
     kinds: kinds.length > 0 ? kinds : undefined,
     policies: guards.length > 0 ? guards : undefined,
   });
-  return { files: modules.files(CONFIG_FILE, call("defineProject", project)), kubernetesVersion };
+  return {
+    files: modules.files(CONFIG_FILE, call("defineProject", project)),
+    kubernetesVersion,
+    isValid: oldest !== undefined,
+  };
 }

@@ -16,7 +16,8 @@ function settingsOf(source: CrdVersion): VersionSettings {
   return compact({
     served: source.served ? undefined : false,
     deprecated: source.deprecated ? source.deprecationWarning || true : undefined,
-    statusSubresource: hasStatus === (source.schema?.openAPIV3Schema?.properties?.status !== undefined) ? undefined : hasStatus,
+    statusSubresource:
+      hasStatus === (source.schema?.openAPIV3Schema?.properties?.status !== undefined) ? undefined : hasStatus,
     scale: source.subresources?.scale,
     selectableFields: source.selectableFields?.map(({ jsonPath }) => jsonPath),
     columns: source.additionalPrinterColumns,
@@ -39,7 +40,12 @@ function optionsOf({ metadata, spec }: CustomResourceDefinition): Omit<KindOptio
     labels: metadata.labels,
     annotations: metadata.annotations,
     storage: spec.versions.length > 1 ? spec.versions.find(({ storage }) => storage)?.name : undefined,
-    conversion: webhook && compact({ ...webhook.clientConfig, reviewVersions: reviewVersions?.join() === "v1" ? undefined : reviewVersions }),
+    conversion:
+      webhook &&
+      compact({
+        ...webhook.clientConfig,
+        reviewVersions: reviewVersions?.join() === "v1" ? undefined : reviewVersions,
+      }),
   });
 }
 
@@ -48,10 +54,14 @@ export function kindCode(crd: CustomResourceDefinition, shapes: Shapes): Code {
   const options = optionsOf(crd);
   const roots = rootSchemas(crd);
   const parts = crd.spec.versions.map((source, i) => ({ source, root: roots[i] ?? {}, settings: settingsOf(source) }));
-  const plain = parts.map(({ source, root, settings }) => version(source.name, { schema: s.schema(root), ...settings }));
+  const plain = parts.map(({ source, root, settings }) =>
+    version(source.name, { schema: s.schema(root), ...settings }),
+  );
   const built = crdOf(kind({ ...options, versions: plain }));
   const versions = parts.map(({ source, root, settings }, i) => {
-    const columns = settings.columns?.map(({ name, jsonPath, ...rest }) => call("column", data(name), data(jsonPath), data(rest)));
+    const columns = settings.columns?.map(({ name, jsonPath, ...rest }) =>
+      call("column", data(name), data(jsonPath), data(rest)),
+    );
     const override = patchBetween(built.spec.versions[i] ?? {}, source);
     const schema = shapes.code(root, [source.name, `${options.kind}Schema`]);
     return call("version", data(source.name), data({ schema, ...settings, columns, override }));

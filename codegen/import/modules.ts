@@ -28,7 +28,8 @@ export class Modules {
   reserve(words: readonly string[]): string {
     const candidates = [1, 2, 3].map((count) => camelCase(words.slice(-count).join("-")).replace(/^(?=\d|$)/, "field"));
     let found = candidates.find((candidate) => !this.taken.has(candidate));
-    for (let n = 2; found === undefined; n++) if (!this.taken.has(`${candidates[1]}${n}`)) found = `${candidates[1]}${n}`;
+    for (let n = 2; found === undefined; n++)
+      if (!this.taken.has(`${candidates[1]}${n}`)) found = `${candidates[1]}${n}`;
     this.taken.add(found);
     return found;
   }
@@ -81,7 +82,9 @@ function imports(file: string, codes: readonly Code[], homes: ReadonlyMap<string
     .filter(([, names]) => names.length > 0)
     .map(([source, names]) => {
       const line = `import { ${names.join(", ")} } from "${source}";\n`;
-      return line.length <= 120 ? line : `import {\n${names.map((each) => `  ${each},\n`).join("")}} from "${source}";\n`;
+      return line.length <= 120
+        ? line
+        : `import {\n${names.map((each) => `  ${each},\n`).join("")}} from "${source}";\n`;
     })
     .join("");
 }

@@ -42,7 +42,9 @@ function optionsOf({ metadata, spec }: ValidatingAdmissionPolicy): PolicyOptions
       ...rest,
       ...(messageExpression !== undefined && { messageExpression: cel.raw(messageExpression) }),
     })),
-    auditAnnotations: byName(spec.auditAnnotations?.map(({ key, valueExpression }) => ({ name: key, expression: valueExpression }))),
+    auditAnnotations: byName(
+      spec.auditAnnotations?.map(({ key, valueExpression }) => ({ name: key, expression: valueExpression })),
+    ),
   });
 }
 
@@ -50,13 +52,22 @@ function ruleCode(rule: ResourceRule): Code {
   const { apiGroups, apiVersions, resources, operations, ...narrowing } = rule;
   if (apiGroups.length !== 1) return data(rule);
   const target = { group: apiGroups[0], versions: apiVersions.join() === "v1" ? undefined : apiVersions, resources };
-  const rest = Object.keys(narrowing).length > 0 ? [operations, narrowing] : operations.join() === "CREATE,UPDATE" ? [] : [operations];
+  const rest =
+    Object.keys(narrowing).length > 0
+      ? [operations, narrowing]
+      : operations.join() === "CREATE,UPDATE"
+        ? []
+        : [operations];
   return call("on", ...[target, ...rest].map(data));
 }
 
 function checkCode({ expression, ...details }: Check): Code {
   const [first, second] = Object.entries(details);
-  return call("check", data(expression), ...(first ? [data(!second && first[0] !== "reason" ? first[1] : details)] : []));
+  return call(
+    "check",
+    data(expression),
+    ...(first ? [data(!second && first[0] !== "reason" ? first[1] : details)] : []),
+  );
 }
 
 /** The `policy(…)` call that gives exactly this policy and its bindings. */
@@ -68,7 +79,9 @@ export function policyCode(
   const options = optionsOf(source);
   const plain = sourceBindings.map(bindingOptions);
   const [built = {}, ...builtBindings] = previewAs<object[]>(policy({ ...options, bindings: plain }).templates);
-  const bindings = sourceBindings.map((binding, i) => compact({ ...plain[i], override: patchBetween(builtBindings[i] ?? {}, binding) }));
+  const bindings = sourceBindings.map((binding, i) =>
+    compact({ ...plain[i], override: patchBetween(builtBindings[i] ?? {}, binding) }),
+  );
   return call(
     "policy",
     data({

@@ -1,5 +1,5 @@
-import { pascalCase } from "../emit/typescript.ts";
 import { CoreNames } from "../emit/types/core-names.ts";
+import { pascalCase } from "../emit/typescript.ts";
 import { canonicalJson } from "../json/index.ts";
 import type { Schema } from "../schema/types.ts";
 import { type Code, call, chain, data } from "./code.ts";
@@ -18,14 +18,25 @@ interface Node {
   /** The same node without what belongs to one use of a shape: its description and default. */
   body?: Node;
   code?: Code;
+  /** The Kubernetes type that this is, but for that type's description. */
+  coreName?: string;
 }
 
 function split({ description, default: fallback, ...body }: Schema): { body: Schema; use: Schema } {
-  return { body, use: { ...(fallback !== undefined && { default: fallback }), ...(description !== undefined && { description }) } };
+  return {
+    body,
+    use: { ...(fallback !== undefined && { default: fallback }), ...(description !== undefined && { description }) },
+  };
 }
 
 const singular = (word: string): string =>
-  /ies$/.test(word) ? `${word.slice(0, -3)}y` : /(?:ss|x|ch)es$/.test(word) ? word.slice(0, -2) : /[^su]s$/.test(word) ? word.slice(0, -1) : `${word}Item`;
+  /ies$/.test(word)
+    ? `${word.slice(0, -3)}y`
+    : /(?:ss|x|ch)es$/.test(word)
+      ? word.slice(0, -2)
+      : /[^su]s$/.test(word)
+        ? word.slice(0, -1)
+        : `${word}Item`;
 
 /** Writes schemas as code in which each repeated shape is one constant. */
 export class Shapes {
@@ -39,9 +50,10 @@ export class Shapes {
     for (const type of ["PodTemplateSpec", "Condition"]) core.learn(type);
     for (const { name, schema } of core.all()) {
       const node = this.intern(schema);
-      (node.body ?? node).code ??= chain(call("s.core", data(name)), []);
+      if (!node.body) continue;
+      node.code ??= call("s.core", data(name));
+      node.body.coreName ??= name;
     }
-    for (const node of this.byText.values()) node.uses = 0;
     const counted = new Set<Node>();
     for (const root of roots) this.count(root, counted);
   }
@@ -59,10 +71,8 @@ export class Shapes {
       const item = [...path.slice(0, -1), singular(path.at(-1) ?? "")];
       return fieldCode(schema, (child, key) => this.code(child, key === undefined ? item : [...path, key]));
     }
-    const code = this.code(body, path);
-    // A core type brings a description of its own.
-    const plain = code.flat?.startsWith("s.core(") && use.description === undefined;
-    return chain(code, plain ? [...keywordCalls(use), call(".with", data({ description: raw("undefined") }))] : keywordCalls(use));
+    const isCore = shape.coreName !== undefined && use.description !== undefined;
+    return chain(isCore ? call("s.core", data(shape.coreName)) : this.code(body, path), keywordCalls(use));
   }
 
   private share(node: Node, code: Code, schema: Schema, path: readonly string[]): Code {
@@ -97,7 +107,7 @@ export class Shapes {
   private count(schema: Schema, counted: Set<Node>): void {
     const node = this.intern(schema);
     node.uses++;
-    if (counted.has(node) || node.code) return;
+    if (counted.has(node) || node.code || (node.body?.coreName && schema.description !== undefined)) return;
     counted.add(node);
     const { items, additionalProperties, properties = {} } = schema;
     const children = node.body ? [split(schema).body] : [items, additionalProperties, ...Object.values(properties)];

@@ -21,7 +21,11 @@ export function patchBetween(from: object, to: object): JsonObject | undefined {
   for (const key of new Set([...Object.keys(from), ...Object.keys(to)])) {
     const [before, after] = [getKey(from as JsonObject, key), getKey(to as JsonObject, key)];
     if (jsonEqual(before, after)) continue;
-    setKey<Json | undefined>(patch, key, isObject(before) && isObject(after) ? patchBetween(before, after) : (after ?? null));
+    setKey<Json | undefined>(
+      patch,
+      key,
+      isObject(before) && isObject(after) ? patchBetween(before, after) : (after ?? null),
+    );
   }
   return Object.keys(patch).length > 0 ? patch : undefined;
 }

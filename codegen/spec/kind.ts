@@ -1,3 +1,4 @@
+import type { JsonObject } from "../json/value.ts";
 import type { WebhookClientConfig } from "../kubernetes/definitions.ts";
 import type { Late } from "./deferred.ts";
 import { checkOptions } from "./options.ts";
@@ -31,6 +32,8 @@ export interface KindOptions {
   labels?: Record<string, string>;
   /** Annotations of the CRD itself. */
   annotations?: Record<string, string>;
+  /** A JSON merge patch of the emitted CRD, for whatever no option sets. */
+  override?: JsonObject;
 }
 
 export class Kind {
@@ -59,6 +62,7 @@ export function kind(options: KindOptions): Kind {
       "conversion",
       "labels",
       "annotations",
+      "override",
     ],
   );
   if (!Array.isArray(options.versions) || !options.versions.every((each) => each instanceof Version)) {

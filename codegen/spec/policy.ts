@@ -1,4 +1,5 @@
-import type { Json } from "../json/value.ts";
+import { mergePatch } from "../json/merge-patch.ts";
+import type { Json, JsonObject } from "../json/value.ts";
 import type {
   MatchResources,
   Operation,
@@ -41,6 +42,8 @@ export interface BindingOptions {
   match?: Templated<MatchResources>;
   labels?: Record<string, Late<string>>;
   annotations?: Record<string, Late<string>>;
+  /** A JSON merge patch of the emitted binding, for whatever no option sets. */
+  override?: JsonObject;
 }
 
 export interface PolicyOptions {
@@ -66,6 +69,10 @@ export interface PolicyOptions {
   auditAnnotations?: Record<string, Cel>;
   /** One binding that denies, by default. `[]` leaves the policy unbound. */
   bindings?: BindingOptions[];
+  /** `warn` lets an expression pass that does not fit every matched kind, as when it tests `object.kind` first. */
+  typeErrors?: "error" | "warn";
+  /** A JSON merge patch of the emitted policy, for whatever no option sets. */
+  override?: JsonObject;
   labels?: Record<string, Late<string>>;
   annotations?: Record<string, Late<string>>;
 }
@@ -143,7 +150,12 @@ export class Policy {
       auditAnnotations: named(options.auditAnnotations, "key", "valueExpression"),
     });
     const bound = bindings.map((binding) => {
-      checkOptions("a binding", binding, [], ["name", "actions", "params", "match", "labels", "annotations"]);
+      checkOptions(
+        "a binding",
+        binding,
+        [],
+        ["name", "actions", "params", "match", "labels", "annotations", "override"],
+      );
       const metadata = { ...binding, name: binding.name ?? text`${name}-binding` };
       return this.object("ValidatingAdmissionPolicyBinding", metadata, {
         policyName: name,
@@ -155,10 +167,14 @@ export class Policy {
     this.templates = [definition, ...bound];
   }
 
-  private object(kind: string, { name, labels, annotations }: BindingOptions | PolicyOptions, spec: object): Template {
+  private object(
+    kind: string,
+    { name, labels, annotations, override }: BindingOptions | PolicyOptions,
+    spec: object,
+  ): Template {
     const metadata = compact({ name, labels, annotations });
     const object = { apiVersion: "admissionregistration.k8s.io/v1", kind, metadata, spec: compact(spec) as Template };
-    return withOrigin(object, { site: this.site });
+    return mergePatch(withOrigin(object, { site: this.site }), override);
   }
 }
 
@@ -181,6 +197,8 @@ export function policy(options: PolicyOptions): Policy {
       "checks",
       "auditAnnotations",
       "bindings",
+      "typeErrors",
+      "override",
       "labels",
       "annotations",
     ],

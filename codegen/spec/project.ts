@@ -5,7 +5,7 @@ import { here, type Site, SpecError } from "./origin.ts";
 import { Policy } from "./policy.ts";
 import type { RuntimeSpec } from "./runtime/index.ts";
 
-const KUBERNETES_VERSIONS = ["1.31", "1.32", "1.33", "1.34"] as const;
+export const KUBERNETES_VERSIONS = ["1.31", "1.32", "1.33", "1.34"] as const;
 
 export interface ProjectOptions {
   /** The oldest Kubernetes that the API must install on: 1.31 by default. */
@@ -19,6 +19,8 @@ export interface ProjectOptions {
   reference?: string;
   /** Also emits the CRDs as modules in `generated/definitions/`, for a program that carries them. */
   definitions?: boolean;
+  /** Changes that `ag diff` lets pass: each one's id, and why it is acceptable. */
+  acceptedBreaks?: Record<string, string>;
 }
 
 export class Project {
@@ -46,7 +48,7 @@ export function defineProject(options: ProjectOptions): Project {
     "a project",
     options,
     [],
-    ["kubernetes", "kinds", "policies", "charts", "runtime", "reference", "definitions"],
+    ["kubernetes", "kinds", "policies", "charts", "runtime", "reference", "definitions", "acceptedBreaks"],
   );
   checkOptions(
     "runtime",

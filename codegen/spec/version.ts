@@ -1,4 +1,5 @@
 import type { Step } from "../conversion/steps.ts";
+import type { JsonObject } from "../json/value.ts";
 import type { ScaleSubresource } from "../kubernetes/definitions.ts";
 import { s } from "./builders.ts";
 import type { Column } from "./column.ts";
@@ -17,6 +18,8 @@ export interface VersionSettings {
   /** On by default when there is a `status` field. */
   statusSubresource?: boolean;
   scale?: ScaleSubresource;
+  /** A JSON merge patch of the emitted version, for whatever no option sets. */
+  override?: JsonObject;
 }
 
 export interface VersionOptions extends VersionSettings {
@@ -28,7 +31,15 @@ export interface VersionOptions extends VersionSettings {
   schema?: Field<unknown>;
 }
 
-const SETTINGS = ["served", "deprecated", "columns", "selectableFields", "statusSubresource", "scale"] as const;
+const SETTINGS = [
+  "served",
+  "deprecated",
+  "columns",
+  "selectableFields",
+  "statusSubresource",
+  "scale",
+  "override",
+] as const;
 
 interface State {
   name: string;

@@ -20,6 +20,10 @@ export class CoreNames {
     this.follow(structureOf(full));
   }
 
+  all(): Iterable<{ name: string; schema: Schema }> {
+    return this.byProperties.values();
+  }
+
   find(schema: Schema): { name: string; schema: Schema } | undefined {
     return schema.properties && this.byProperties.get(schema.properties);
   }

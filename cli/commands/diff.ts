@@ -1,0 +1,36 @@
+import * as Args from "@oclif/core/args";
+import * as Flags from "@oclif/core/flags";
+import { stringifyJson } from "../../codegen/json/index.ts";
+import { styleFor } from "../../codegen/text/style.ts";
+import { clusterFlags } from "../cluster.ts";
+import { defineCommand } from "../command.ts";
+import { renderReport } from "../diff/report.ts";
+import { compare } from "../diff/run.ts";
+import { readSides } from "../diff/sources.ts";
+
+const { namespace: _, ...connectionFlags } = clusterFlags;
+
+export default defineCommand({
+  usage: "OLD NEW",
+  description:
+    "Each side is a file, a folder, - for standard input, a git REVISION or REVISION:PATH, or cluster or cluster:CONTEXT. Exits 1 on a breaking change, and on a tightening that cannot be shown safe.",
+  examples: ["ag diff main generated", "ag diff cluster generated --objects live.yaml", "ag diff v1.2.0:config/crd config/crd"],
+  args: {
+    old: Args.string({ required: true, description: "The API as it is." }),
+    new: Args.string({ required: true, description: "The API as it would be." }),
+  },
+  flags: {
+    objects: Flags.string({
+      multiple: true,
+      multipleNonGreedy: true,
+      helpValue: "PATH",
+      summary: "Replay these objects, and list those that are newly refused or pruned.",
+    }),
+    ...connectionFlags,
+  },
+  async run({ args, flags }) {
+    const report = await compare(...(await readSides(args.old, args.new, flags)), flags.objects);
+    console.log(flags.output === "json" ? stringifyJson(report) : renderReport(report, styleFor(process.stdout)));
+    return report.ok ? 0 : 1;
+  },
+});
