@@ -13,6 +13,7 @@ export const commands: Record<string, Entry> = {
     load: () => import("./commands/dry-run.ts"),
   },
   import: { summary: "Start a project from existing CRDs and policies.", load: () => import("./commands/import.ts") },
+  diff: { summary: "Show what a change to CRDs and policies breaks.", load: () => import("./commands/diff.ts") },
   generate: {
     summary: "Compile the project into CRDs, policies, charts and types.",
     load: () => import("./commands/generate.ts"),

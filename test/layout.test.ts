@@ -14,7 +14,7 @@ const PUBLIC = {
 
 /** What each folder may import, beside libraries. */
 const ALLOWED = {
-  spec: ["spec/", "codegen/spec/index.ts"],
+  spec: ["spec/", "codegen/spec/index.ts", "package.json"],
   policies: ["policies/", "spec/", "codegen/spec/index.ts"],
   codegen: ["codegen/"],
   generated: ["generated/"],

@@ -14,7 +14,11 @@ export default defineCommand({
   usage: "OLD NEW",
   description:
     "Each side is a file, a folder, - for standard input, a git REVISION or REVISION:PATH, or cluster or cluster:CONTEXT. Exits 1 on a breaking change, and on a tightening that cannot be shown safe.",
-  examples: ["ag diff main generated", "ag diff cluster generated --objects live.yaml", "ag diff v1.2.0:config/crd config/crd"],
+  examples: [
+    "ag diff main generated",
+    "ag diff cluster generated --objects live.yaml",
+    "ag diff v1.2.0:config/crd config/crd",
+  ],
   args: {
     old: Args.string({ required: true, description: "The API as it is." }),
     new: Args.string({ required: true, description: "The API as it would be." }),

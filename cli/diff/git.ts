@@ -2,7 +2,8 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { basename } from "node:path";
 import { type Entry, readSource, Source } from "../../codegen/manifests/index.ts";
 
-const git = (...args: string[]): Buffer => execFileSync("git", args, { maxBuffer: 1 << 30, stdio: ["ignore", "pipe", "pipe"] });
+const git = (...args: string[]): Buffer =>
+  execFileSync("git", args, { maxBuffer: 1 << 30, stdio: ["ignore", "pipe", "pipe"] });
 
 export const isRevision = (revision: string): boolean =>
   spawnSync("git", ["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{tree}`]).status === 0;
@@ -16,7 +17,7 @@ export function filesAt(revision: string, path: string): string[] {
 /** The documents that these files held at a revision. */
 export function* readRevision(revision: string, files: readonly string[]): Generator<Entry> {
   for (const file of files) {
-    if (!/\.(?:ya?ml|json)$/i.test(file) || /^kustomization\./.test(basename(file))) continue;
+    if (!/\.(?:ya?ml|json)$/i.test(file) || basename(file).startsWith("kustomization.")) continue;
     const text = new TextDecoder().decode(git("cat-file", "blob", `${revision}:./${file}`));
     yield* readSource(new Source(`${revision}:${file}`, text, true));
   }

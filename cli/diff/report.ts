@@ -3,6 +3,7 @@ import type { Difference } from "../../codegen/diff/index.ts";
 import type { Harm } from "../../codegen/diff/replay.ts";
 import { toYaml } from "../../codegen/manifests/write.ts";
 import { printable, type Style } from "../../codegen/text/style.ts";
+import { describeError } from "../admission/describe.ts";
 
 export interface Replayed extends Harm {
   id: string;
@@ -19,42 +20,62 @@ export interface Report {
   objects?: { replayed: number; unknownKind: number; alreadyRefused: number; harmed: Acceptable<Replayed>[] };
 }
 
-const indented = (text: string, margin: string): string[] => text.trimEnd().split("\n").map((line) => margin + printable(line));
+const indented = (text: string, margin: string): string[] =>
+  text
+    .trimEnd()
+    .split("\n")
+    .map((line) => margin + printable(line));
 
-const errorText = ({ field, message }: Harm["errors"][number]): string =>
-  field && field !== "<nil>" ? `${field}: ${message}` : message;
-
-function witnessLines({ operation, subResource, object, oldObject, namespaceLabels, errors }: Witness, style: Style): string[] {
-  const verb = { CREATE: "creating", UPDATE: subResource ? "a status update of" : "updating", DELETE: "deleting", CONNECT: "" }[operation];
+function witnessLines(
+  { operation, subResource, object, oldObject, namespaceLabels, errors }: Witness,
+  style: Style,
+): string[] {
+  const verb = {
+    CREATE: "creating",
+    UPDATE: subResource ? "a status update of" : "updating",
+    DELETE: "deleting",
+    CONNECT: "",
+  }[operation];
   const place = namespaceLabels ? `, in a namespace labelled ${JSON.stringify(namespaceLabels)}` : "";
   const objects = [oldObject, object].filter((each) => each !== undefined);
   return [
     style.dim(`    The old API admits ${verb} this${printable(place)}:`),
-    ...objects.flatMap((each, i) => [...(i > 0 ? [style.dim("    to this:")] : []), ...indented(toYaml(each), "      ")]),
+    ...objects.flatMap((each, i) => [
+      ...(i > 0 ? [style.dim("    to this:")] : []),
+      ...indented(toYaml(each), "      "),
+    ]),
     style.dim("    The new one refuses it:"),
-    ...errors.flatMap((error) => indented(errorText(error), "      ")),
+    ...errors.flatMap((error) => indented(describeError(error), "      ")),
   ];
 }
 
 function changeLines(change: Acceptable<Difference>, style: Style): string[] {
   const { severity, fails, accepted, field, message, witness, id } = change;
-  const paint = accepted !== undefined ? style.dim : { breaking: style.red, review: style.yellow, safe: style.green }[severity];
+  const paint =
+    accepted !== undefined ? style.dim : { breaking: style.red, review: style.yellow, safe: style.green }[severity];
   const doubt = fails && severity === "review" ? "; it could not be shown safe" : "";
   const head = `  ${paint((accepted === undefined ? severity : "accepted").padEnd(8))}  ${printable(`${field ? `${field}: ` : ""}${message}${doubt}`)}`;
   if (accepted !== undefined) return [head, style.dim(`    ${printable(accepted)}`)];
-  return [head, ...(witness ? witnessLines(witness, style) : []), ...(fails ? [style.dim(`    id: ${printable(id)}`)] : [])];
+  return [
+    head,
+    ...(witness ? witnessLines(witness, style) : []),
+    ...(fails ? [style.dim(`    id: ${printable(id)}`)] : []),
+  ];
 }
 
 function objectLines(objects: NonNullable<Report["objects"]>, style: Style): string[] {
   const { replayed, unknownKind, alreadyRefused, harmed } = objects;
   const lines = harmed.flatMap(({ file, line, object, errors, pruned, accepted, id }) => [
     style.bold(printable(`${file}:${line}: ${object}`)),
-    ...errors.map((error) => `  ${style.red("refused ")}  ${printable(errorText(error))}`),
+    ...errors.map((error) => `  ${style.red("refused ")}  ${printable(describeError(error))}`),
     ...pruned.map((field) => `  ${style.red("pruned  ")}  ${printable(field)}`),
     style.dim(printable(accepted === undefined ? `    id: ${id}` : `    accepted: ${accepted}`)),
     "",
   ]);
-  const skipped = [unknownKind > 0 && `${unknownKind} of kinds that the old API lacks`, alreadyRefused > 0 && `${alreadyRefused} that it refuses too`];
+  const skipped = [
+    unknownKind > 0 && `${unknownKind} of kinds that the old API lacks`,
+    alreadyRefused > 0 && `${alreadyRefused} that it refuses too`,
+  ];
   const note = skipped.some(Boolean) ? ` Not judged: ${skipped.filter(Boolean).join(", ")}.` : "";
   return [...lines, `Objects: ${replayed} replayed, ${harmed.length} newly refused or pruned.${note}`];
 }
@@ -71,7 +92,9 @@ export function renderReport({ ok, changes, objects }: Report, style: Style): st
   }
   const sections = [...groups].flatMap(([title, group]) => [
     style.bold(printable(title)),
-    ...group.toSorted((a, b) => ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity)).flatMap((change) => changeLines(change, style)),
+    ...group
+      .toSorted((a, b) => ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity))
+      .flatMap((change) => changeLines(change, style)),
     "",
   ]);
   const open = changes.filter(({ accepted }) => accepted === undefined);
@@ -80,7 +103,9 @@ export function renderReport({ ok, changes, objects }: Report, style: Style): st
   return [
     ...sections,
     ...(objects ? objectLines(objects, style) : []),
-    changes.length === 0 ? "No changes." : `Changes: ${count("breaking")} breaking, ${count("review")} to review, ${count("safe")} safe${accepted}.`,
+    changes.length === 0
+      ? "No changes."
+      : `Changes: ${count("breaking")} breaking, ${count("review")} to review, ${count("safe")} safe${accepted}.`,
     ...(ok ? [] : ["To accept one, add its id and your reason to acceptedBreaks in ag.config.ts."]),
   ].join("\n");
 }

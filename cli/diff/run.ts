@@ -1,13 +1,12 @@
 import { findConfig } from "../../codegen/compile/config.ts";
 import { isDefinition } from "../../codegen/definitions/index.ts";
 import { digest } from "../../codegen/diff/change.ts";
-import { diffDefinitions, sidesOf } from "../../codegen/diff/index.ts";
+import { diffDefinitions, type Side, sidesOf } from "../../codegen/diff/index.ts";
 import { replay } from "../../codegen/diff/replay.ts";
 import type { Sides } from "../../codegen/diff/witness.ts";
 import { getKey, stringAt } from "../../codegen/json/index.ts";
 import { type Manifest, readManifests, requireManifests } from "../../codegen/manifests/index.ts";
 import type { Report } from "./report.ts";
-import type { Side } from "./sources.ts";
 
 async function replayAll(sides: Sides, manifests: readonly Manifest[]): Promise<NonNullable<Report["objects"]>> {
   const objects: Report["objects"] = { replayed: 0, unknownKind: 0, alreadyRefused: 0, harmed: [] };
@@ -16,7 +15,9 @@ async function replayAll(sides: Sides, manifests: readonly Manifest[]): Promise<
     const outcome = await replay(sides, value);
     objects[outcome === "unknown" ? "unknownKind" : outcome === "refused" ? "alreadyRefused" : "replayed"]++;
     if (typeof outcome === "string") continue;
-    const name = [stringAt(value, "metadata", "namespace"), stringAt(value, "metadata", "name")].filter(Boolean).join("/");
+    const name = [stringAt(value, "metadata", "namespace"), stringAt(value, "metadata", "name")]
+      .filter(Boolean)
+      .join("/");
     const kind = stringAt(value, "kind");
     const id = `${kind}:${name}:${digest(outcome).slice(0, 6)}`;
     objects.harmed.push({ id, file: manifest.file, line: manifest.line, object: `${kind} ${name}`, ...outcome });

@@ -3,17 +3,11 @@ import { dirname, join, relative } from "node:path";
 import { CONFIG_FILE, findConfig } from "../../codegen/compile/config.ts";
 import { readDefinitions } from "../../codegen/definitions/files.ts";
 import { collectDefinitions, DEFINITION_KINDS, type Definitions } from "../../codegen/definitions/index.ts";
+import type { Side } from "../../codegen/diff/index.ts";
 import { listAt, stringAt } from "../../codegen/json/index.ts";
 import type { JsonObject } from "../../codegen/json/value.ts";
 import { type Entry, readManifests } from "../../codegen/manifests/index.ts";
-import type { KubeObject } from "../../runtime/kube/objects.ts";
 import { type ClusterFlags, connect } from "../cluster.ts";
-
-export interface Side {
-  definitions: Definitions;
-  /** What came with them, such as a policy's parameters. */
-  state: JsonObject[];
-}
 
 const isPath = (argument: string): boolean => argument === "-" || existsSync(argument);
 
@@ -43,7 +37,7 @@ async function readCluster(argument: string, flags: ClusterFlags, other?: Defini
   const { client, server } = await connect({ ...flags, context: argument.slice("cluster:".length) || flags.context });
   const [crds = [], policies = [], bindings = []] = await Promise.all(
     DEFINITION_KINDS.map(async ({ apiVersion, kind, plural }) => {
-      const items = await client.list<KubeObject & JsonObject>({ apiVersion, kind, plural, namespaced: false });
+      const items = (await client.list({ apiVersion, kind, plural, namespaced: false })) as object[] as JsonObject[];
       return items.map((item): JsonObject => ({ ...item, apiVersion, kind }));
     }),
   );
@@ -51,7 +45,10 @@ async function readCluster(argument: string, flags: ClusterFlags, other?: Defini
   const names = new Set(other?.policies.map(({ metadata }) => metadata.name));
   const isOurs = (policy: JsonObject): boolean =>
     names.has(stringAt(policy, "metadata", "name")) ||
-    (names.size > 0 && listAt(policy, "spec", "matchConstraints", "resourceRules").some((rule) => listAt(rule, "apiGroups").some((group) => groups.has(group))));
+    (names.size > 0 &&
+      listAt(policy, "spec", "matchConstraints", "resourceRules").some((rule) =>
+        listAt(rule, "apiGroups").some((group) => groups.has(group)),
+      ));
   const chosen = other ? policies.filter(isOurs) : policies;
   const bound = new Set(chosen.map((policy) => stringAt(policy, "metadata", "name")));
   const objects = [
@@ -68,11 +65,16 @@ export async function readSides(old: string, next: string, flags: ClusterFlags):
   if (old === "-" && next === "-") throw new Error("only one side can be standard input");
   const local = async (argument: string, other: string): Promise<Side | undefined> => {
     if (isCluster(argument)) return undefined;
-    const side = isPath(argument) ? sideOf(readManifests([manifestsOf(argument)])) : await readRevision(argument, other);
+    const side = isPath(argument)
+      ? sideOf(readManifests([manifestsOf(argument)]))
+      : await readRevision(argument, other);
     const { crds, policies, bindings } = side.definitions;
     if (crds.length + policies.length + bindings.length > 0) return side;
     throw new Error(`there is no CRD or ValidatingAdmissionPolicy in ${argument}`);
   };
   const [before, after] = [await local(old, next), await local(next, old)];
-  return [before ?? (await readCluster(old, flags, after?.definitions)), after ?? (await readCluster(next, flags, before?.definitions))];
+  return [
+    before ?? (await readCluster(old, flags, after?.definitions)),
+    after ?? (await readCluster(next, flags, before?.definitions)),
+  ];
 }

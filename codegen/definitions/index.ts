@@ -21,7 +21,7 @@ type Definition = CustomResourceDefinition | ValidatingAdmissionPolicy | Validat
 /** An object, and how to name a place in it for an error. */
 export interface Located {
   value: JsonObject;
-  where(path: JsonPath): string;
+  where: (path: JsonPath) => string;
 }
 
 export const DEFINITION_KINDS = [

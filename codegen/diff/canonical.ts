@@ -23,11 +23,15 @@ export const operands = (expr: Expr, operator: "&&" | "||"): Expr[] =>
     : [expr];
 
 const sorted = (list: Expr[]): Expr[] =>
-  list.map((expr) => [print(expr), expr] as const).sort(([a], [b]) => (a < b ? -1 : 1)).map(([, expr]) => expr);
+  list
+    .map((expr) => [print(expr), expr] as const)
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([, expr]) => expr);
 
 function binary(expr: Binary, left: Expr, right: Expr): Expr {
   const { operator } = expr;
-  if (operator === ">" || operator === ">=") return { ...expr, operator: operator === ">" ? "<" : "<=", left: right, right: left };
+  if (operator === ">" || operator === ">=")
+    return { ...expr, operator: operator === ">" ? "<" : "<=", left: right, right: left };
   // CEL's && and || absorb an error on either side, so their order changes nothing.
   const parts =
     operator === "&&" || operator === "||"
@@ -87,7 +91,10 @@ function normal(expr: Expr, scope: Scope): Expr {
     case "list":
       return { ...expr, items: expr.items.map((item) => ({ ...item, value: inner(item.value) })) };
     case "map":
-      return { ...expr, entries: expr.entries.map((entry) => ({ ...entry, key: inner(entry.key), value: inner(entry.value) })) };
+      return {
+        ...expr,
+        entries: expr.entries.map((entry) => ({ ...entry, key: inner(entry.key), value: inner(entry.value) })),
+      };
     case "message":
       return { ...expr, fields: expr.fields.map((field) => ({ ...field, value: inner(field.value) })) };
   }

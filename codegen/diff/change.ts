@@ -62,7 +62,12 @@ export interface Change {
 /** A change before it is placed in a definition. */
 export type Finding = Omit<Change, "subject" | "version" | "path">;
 
-export const finding = (severity: Severity, code: string, message: string, more?: Pick<Change, "detail" | "probe">): Finding => ({
+export const finding = (
+  severity: Severity,
+  code: string,
+  message: string,
+  more?: Pick<Change, "detail" | "probe">,
+): Finding => ({
   severity,
   code,
   message,
@@ -78,11 +83,19 @@ export function shown(value: unknown): string {
 export const fieldName = (path: readonly string[]): string => path.join(".").replace(/(^|\.)\*/g, "[*]");
 
 /** Two lists joined by a key: the old items in order, each with its new one, then the new items. */
-export function pairs<T>(before: readonly T[], after: readonly T[], key: (item: T) => string | undefined): [T | undefined, T | undefined][] {
-  const [olds, news] = [new Map(before.map((item) => [key(item), item])), new Map(after.map((item) => [key(item), item]))];
+export function pairs<T>(
+  before: readonly T[],
+  after: readonly T[],
+  key: (item: T) => string | undefined,
+): [T | undefined, T | undefined][] {
+  const [olds, news] = [
+    new Map(before.map((item) => [key(item), item])),
+    new Map(after.map((item) => [key(item), item])),
+  ];
   return [...new Set([...olds.keys(), ...news.keys()])].map((name) => [olds.get(name), news.get(name)]);
 }
 
-export const differs = (a: unknown, b: unknown): boolean => a !== b && canonicalJson(a ?? null) !== canonicalJson(b ?? null);
+export const differs = (a: unknown, b: unknown): boolean =>
+  a !== b && canonicalJson(a ?? null) !== canonicalJson(b ?? null);
 
 export const digest = (value: unknown): string => createHash("sha256").update(canonicalJson(value)).digest("hex");

@@ -26,7 +26,8 @@ export function boundOf(expr: Expr): Bound | undefined {
 /** Whether every number within `inner` is within `outer`. Both bound the same side. */
 export function isWithin(inner: Omit<Bound, "term">, outer: Omit<Bound, "term">): boolean {
   if (outer.isUpper ? inner.limit < outer.limit : inner.limit > outer.limit) return true;
-  return inner.limit <= outer.limit && inner.limit >= outer.limit && (inner.isStrict || !outer.isStrict);
+  const isBeyond = outer.isUpper ? inner.limit > outer.limit : inner.limit < outer.limit;
+  return !isBeyond && (inner.isStrict || !outer.isStrict);
 }
 
 /** `term in [literals]` or `term == literal`. */
@@ -36,19 +37,28 @@ export function membershipOf(expr: Expr): { term: Expr; members: Expr[] } | unde
   if (operator === "==" && (left.kind === "literal" || right.kind === "literal")) {
     return left.kind === "literal" ? { term: right, members: [left] } : { term: left, members: [right] };
   }
-  if (operator !== "in" || right.kind !== "list" || right.items.some(({ value }) => value.kind !== "literal")) return undefined;
+  if (operator !== "in" || right.kind !== "list" || right.items.some(({ value }) => value.kind !== "literal"))
+    return undefined;
   return { term: left, members: right.items.map(({ value }) => value) };
 }
 
 function atomImplies(fact: Expr, goal: Expr): boolean {
   const [inner, outer] = [boundOf(fact), boundOf(goal)];
-  if (inner && outer) return inner.isUpper === outer.isUpper && print(inner.term) === print(outer.term) && isWithin(inner, outer);
+  if (inner && outer)
+    return inner.isUpper === outer.isUpper && print(inner.term) === print(outer.term) && isWithin(inner, outer);
   const [few, many] = [membershipOf(fact), membershipOf(goal)];
   if (few && many && print(few.term) === print(many.term)) {
     const allowed = new Set(many.members.map(print));
     return few.members.every((member) => allowed.has(print(member)));
   }
-  if (fact.kind === "call" && goal.kind === "call" && fact.name === "all" && goal.name === "all" && fact.target && goal.target) {
+  if (
+    fact.kind === "call" &&
+    goal.kind === "call" &&
+    fact.name === "all" &&
+    goal.name === "all" &&
+    fact.target &&
+    goal.target
+  ) {
     const [before, after] = [fact.args.at(-1), goal.args.at(-1)];
     const isSameLoop = fact.args.length === goal.args.length && print(fact.target) === print(goal.target);
     return isSameLoop && before !== undefined && after !== undefined && implies([before], after);

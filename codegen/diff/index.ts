@@ -19,11 +19,17 @@ export interface Difference extends Pick<Change, "subject" | "version" | "code" 
 /** Searches for witnesses stop after this many, so that a rewritten API is still compared quickly. */
 export const MOST_SEARCHES = 200;
 
-/** Both APIs as clusters that also hold these objects, such as namespaces and parameters. */
-export function sidesOf(before: Definitions, after: Definitions, state: readonly JsonObject[]): Sides {
-  const clusterOf = ({ crds, policies, bindings }: Definitions) => {
+export interface Side {
+  definitions: Definitions;
+  /** Other objects that the cluster holds, such as namespaces and a policy's parameters. */
+  state: JsonObject[];
+}
+
+export function sidesOf(before: Side, after: Side): Sides {
+  const clusterOf = ({ definitions: { crds, policies, bindings }, state }: Side) => {
     const cluster = createCluster();
-    for (const object of [...state, ...([...crds, ...policies, ...bindings] as object[] as JsonObject[])]) cluster.add(object);
+    for (const object of [...state, ...([...crds, ...policies, ...bindings] as object[] as JsonObject[])])
+      cluster.add(object);
     return cluster;
   };
   return { before: clusterOf(before), after: clusterOf(after) };

@@ -10,7 +10,6 @@ import type { Pair } from "./knowledge.ts";
 
 type Keyword = keyof Schema;
 
-
 const isRefused = (schema: Schema, value: Json): boolean =>
   validateValue(schema, value).length > 0 || validateLists(schema, value).length > 0;
 
@@ -22,7 +21,9 @@ export function keywordProbe({ before, after }: Pair, ...keywords: Keyword[]): V
 
 function describe(keyword: string, before: unknown, after: unknown): string {
   if (before === undefined) return `${keyword} ${shown(after)} is new`;
-  return after === undefined ? `${keyword} ${shown(before)} was removed` : `${keyword} went from ${shown(before)} to ${shown(after)}`;
+  return after === undefined
+    ? `${keyword} ${shown(before)} was removed`
+    : `${keyword} went from ${shown(before)} to ${shown(after)}`;
 }
 
 /** A narrowing, unless the old values can be listed and all of them still pass. */
@@ -60,7 +61,9 @@ function* diffBounds(pair: Pair): Generator<Finding> {
     });
     if (!before || !after || before.text === after.text) continue;
     const message = describe(keyword, before.text, after.text).replaceAll("`", "");
-    yield isWithin(before, after) ? finding("safe", keyword, message) : narrowing(pair, "breaking", exclusive ? [keyword, exclusive] : [keyword], message);
+    yield isWithin(before, after)
+      ? finding("safe", keyword, message)
+      : narrowing(pair, "breaking", exclusive ? [keyword, exclusive] : [keyword], message);
   }
 }
 
@@ -68,7 +71,10 @@ function* diffEnum(pair: Pair, isStatus: boolean): Generator<Finding> {
   const [before, after] = [pair.before.enum, pair.after.enum].map((values) => (values?.length ? values : undefined));
   const missing = (values: Json[], from: Json[]): string => {
     const kept = new Set(from.map(canonicalJson));
-    return values.filter((value) => !kept.has(canonicalJson(value))).map(shown).join(", ");
+    return values
+      .filter((value) => !kept.has(canonicalJson(value)))
+      .map(shown)
+      .join(", ");
   };
   // A program that reads a status may not expect a value that is new to it.
   const widening = isStatus ? "review" : "safe";
@@ -90,7 +96,8 @@ const WIDENS: Partial<Record<Keyword, (pair: Pair) => boolean>> = {
   allOf: ({ before, after }) => (after.allOf ?? []).every((part) => before.allOf?.some((old) => !differs(old, part))),
   anyOf: ({ before, after }) =>
     // The pair of types that int-or-string may spell out is compared with the type.
-    (after["x-kubernetes-int-or-string"] === true && !differs(after.anyOf, [{ type: "integer" }, { type: "string" }])) ||
+    (after["x-kubernetes-int-or-string"] === true &&
+      !differs(after.anyOf, [{ type: "integer" }, { type: "string" }])) ||
     (before.anyOf?.every((old) => after.anyOf?.some((part) => !differs(old, part))) ?? false),
   oneOf: () => false,
   not: () => false,
@@ -102,7 +109,9 @@ function* diffConstraints(pair: Pair): Generator<Finding> {
     const [before, after] = [pair.before[keyword] || undefined, pair.after[keyword] || undefined];
     if (!differs(before, after)) continue;
     const message = describe(keyword, before, after);
-    yield after === undefined || widens(pair) ? finding("safe", keyword, message) : narrowing(pair, "tightening", [keyword], message);
+    yield after === undefined || widens(pair)
+      ? finding("safe", keyword, message)
+      : narrowing(pair, "tightening", [keyword], message);
   }
 }
 
@@ -110,12 +119,16 @@ function* diffMerging(pair: Pair): Generator<Finding> {
   const [before, after] = [pair.before, pair.after].map((schema) => {
     const keys = schema["x-kubernetes-list-map-keys"]?.toSorted().join(" and ");
     if (schema.type !== "array") return schema["x-kubernetes-map-type"] ?? "granular";
-    return { atomic: "an atomic list", set: "a set", map: `a list keyed by ${keys}` }[schema["x-kubernetes-list-type"] ?? "atomic"];
+    return { atomic: "an atomic list", set: "a set", map: `a list keyed by ${keys}` }[
+      schema["x-kubernetes-list-type"] ?? "atomic"
+    ];
   });
   if (before === after) return;
   const message = `was ${before} and is now ${after}, so server-side apply merges it differently`;
   const probe = keywordProbe(pair, "x-kubernetes-list-type", "x-kubernetes-list-map-keys");
-  yield pair.after.type === "array" ? finding("breaking", "list-type", message, { probe }) : finding("review", "map-type", message);
+  yield pair.after.type === "array"
+    ? finding("breaking", "list-type", message, { probe })
+    : finding("review", "map-type", message);
 }
 
 function* diffAbsence(pair: Pair): Generator<Finding> {
@@ -124,14 +137,20 @@ function* diffAbsence(pair: Pair): Generator<Finding> {
     const message = describe("the default", before.default, after.default);
     yield before.default === undefined
       ? finding("review", "default", `${message}, and stored objects that lack the field will read with it`)
-      : finding("breaking", "default", `${message}, so leaving the field out means something else`, { detail: after.default });
+      : finding("breaking", "default", `${message}, so leaving the field out means something else`, {
+          detail: after.default,
+        });
   }
   if (before.nullable && !after.nullable) {
     yield finding("breaking", "nullable", "may no longer be null: a null is dropped, defaulted or refused", {
       probe: { schema: before, refuses: (value) => value === null },
     });
   } else if (after.nullable && !before.nullable) {
-    yield finding(after.default === undefined ? "safe" : "review", "nullable", "may now be null, which is stored as it is");
+    yield finding(
+      after.default === undefined ? "safe" : "review",
+      "nullable",
+      "may now be null, which is stored as it is",
+    );
   }
 }
 

@@ -11,7 +11,8 @@ export interface Pair {
   after: Schema;
 }
 
-const fieldOf = ({ properties = {} }: Schema, name: string): Schema | undefined => getKey(properties, unescapeName(name));
+const fieldOf = ({ properties = {} }: Schema, name: string): Schema | undefined =>
+  getKey(properties, unescapeName(name) ?? name);
 
 const tested = (expr: Expr): Expr | undefined =>
   expr.kind === "call" && expr.name === "has" && !expr.target ? expr.args[0] : undefined;
@@ -35,7 +36,8 @@ class Knowledge {
       return condition === undefined ? undefined : this.truth(condition ? expr.ifTrue : expr.ifFalse);
     }
     if (expr.kind !== "binary") return this.has(tested(expr));
-    if (expr.operator === "&&" || expr.operator === "||") return this.chain(operands(expr, expr.operator), expr.operator === "||");
+    if (expr.operator === "&&" || expr.operator === "||")
+      return this.chain(operands(expr, expr.operator), expr.operator === "||");
     if (expr.operator === "!=") return not(this.truth({ ...expr, operator: "==" }));
     if (expr.operator === "==") {
       const [left, right] = [this.truth(expr.left), this.truth(expr.right)];
@@ -61,11 +63,14 @@ class Knowledge {
     const parent = expr.kind === "select" && !expr.optional ? this.node(expr.operand) : undefined;
     if (!parent || expr.kind !== "select") return undefined;
     const [before, after] = [fieldOf(parent.before, expr.field), fieldOf(parent.after, expr.field)];
-    if (!before || !after || before.nullable || before.type !== after.type || before.format !== after.format) return undefined;
+    if (!before || !after || before.nullable || before.type !== after.type || before.format !== after.format)
+      return undefined;
     // With another default, the rule may meet a value that the old schema says nothing about.
     if (differs(before.default, after.default)) return undefined;
     const isThere =
-      before.default !== undefined || parent.before.required?.includes(unescapeName(expr.field)) || this.present.has(print(expr));
+      before.default !== undefined ||
+      parent.before.required?.includes(unescapeName(expr.field) ?? expr.field) ||
+      this.present.has(print(expr));
     return isThere ? { before, after } : undefined;
   }
 
@@ -100,7 +105,9 @@ class Knowledge {
     const { term, members = [] } = membershipOf(expr) ?? {};
     const old = term && this.node(term)?.before;
     if (!old?.enum || old.type !== "string" || old.format) return undefined;
-    const listed = old.enum.filter((value) => members.some((each) => each.kind === "literal" && each.literal.value === value));
+    const listed = old.enum.filter((value) =>
+      members.some((each) => each.kind === "literal" && each.literal.value === value),
+    );
     return listed.length === 0 ? false : listed.length === old.enum.length || undefined;
   }
 }

@@ -10,11 +10,19 @@ function resourceCovers(pattern: string, resource: string): boolean {
 
 /** The rule as rules that each name one group, version, resource and operation. */
 export function singleRules(rule: ResourceRule): ResourceRule[] {
-  const operations = rule.operations.includes("*") ? (["CREATE", "UPDATE", "DELETE", "CONNECT"] as const) : rule.operations;
+  const operations = rule.operations.includes("*")
+    ? (["CREATE", "UPDATE", "DELETE", "CONNECT"] as const)
+    : rule.operations;
   return rule.apiGroups.flatMap((group) =>
     rule.apiVersions.flatMap((version) =>
       rule.resources.flatMap((resource) =>
-        operations.map((operation) => ({ ...rule, apiGroups: [group], apiVersions: [version], resources: [resource], operations: [operation] })),
+        operations.map((operation) => ({
+          ...rule,
+          apiGroups: [group],
+          apiVersions: [version],
+          resources: [resource],
+          operations: [operation],
+        })),
       ),
     ),
   );
@@ -28,7 +36,8 @@ function ruleCovers(wide: ResourceRule, single: ResourceRule): boolean {
     covers(wide.operations, single.operations) &&
     wide.resources.some((pattern) => resourceCovers(pattern, single.resources[0] ?? "")) &&
     (scope === "*" || scope === single.scope) &&
-    (names.length === 0 || (single.resourceNames?.length ? single.resourceNames.every((name) => names.includes(name)) : false))
+    (names.length === 0 ||
+      (single.resourceNames?.length ? single.resourceNames.every((name) => names.includes(name)) : false))
   );
 }
 
@@ -43,8 +52,14 @@ function requirements({ matchLabels = {}, matchExpressions = [] }: LabelSelector
 }
 
 const words = (rules: ResourceRule[]): string =>
-  [...new Set(rules.map(({ operations, resources, apiGroups, apiVersions }) =>
-    `${operations.join().toLowerCase()} of ${[resources, apiVersions, apiGroups].flat().filter(Boolean).join(".")}`))].join(", ");
+  [
+    ...new Set(
+      rules.map(
+        ({ operations, resources, apiGroups, apiVersions }) =>
+          `${operations.join().toLowerCase()} of ${[resources, apiVersions, apiGroups].flat().filter(Boolean).join(".")}`,
+      ),
+    ),
+  ].join(", ");
 
 const EVERYTHING: ResourceRule[] = [{ apiGroups: ["*"], apiVersions: ["*"], resources: ["*/*"], operations: ["*"] }];
 

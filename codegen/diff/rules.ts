@@ -32,7 +32,10 @@ const factsFor = (goal: Parsed, rules: Parsed[]): Expr[] =>
 
 function probeOf({ before, after }: Pair, { source, runs }: Parsed, root: boolean): ValueProbe {
   const marker = "this rule";
-  const alone = { ...after, "x-kubernetes-validations": [{ ...source, message: marker, messageExpression: undefined, reason: undefined }] };
+  const alone = {
+    ...after,
+    "x-kubernetes-validations": [{ ...source, message: marker, messageExpression: undefined, reason: undefined }],
+  };
   const read = (value: Json): Json => prune(alone, value, { root, defaults: true }).value;
   return {
     schema: before,
@@ -40,13 +43,18 @@ function probeOf({ before, after }: Pair, { source, runs }: Parsed, root: boolea
     expressions: [source.rule],
     isTransition: runs === "on update",
     refuses: (value, old) =>
-      validateRules(alone, read(value), { root, old: old === undefined ? old : read(old) }).errors.some(({ message }) => message.includes(marker)),
+      validateRules(alone, read(value), { root, old: old === undefined ? old : read(old) }).errors.some(({ message }) =>
+        message.includes(marker),
+      ),
   };
 }
 
 /** How the CEL rules of one node changed. */
 export function* diffRules(pair: Pair, root: boolean): Generator<Finding> {
-  const [oldRules = [], newRules = []] = [pair.before["x-kubernetes-validations"], pair.after["x-kubernetes-validations"]];
+  const [oldRules = [], newRules = []] = [
+    pair.before["x-kubernetes-validations"],
+    pair.after["x-kubernetes-validations"],
+  ];
   if (oldRules.length + newRules.length === 0 || !differs(oldRules, newRules)) return;
   const [olds, news] = [oldRules.map(parsed), newRules.map(parsed)];
   const gone = olds.filter(({ key }) => !news.some((rule) => rule.key === key));

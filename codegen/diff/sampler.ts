@@ -20,7 +20,8 @@ export const MAP_KEY = "key";
 
 const ANY: Schema = {};
 
-const elementOf = ({ additionalProperties }: Schema): Schema => (typeof additionalProperties === "object" ? additionalProperties : ANY);
+const elementOf = ({ additionalProperties }: Schema): Schema =>
+  typeof additionalProperties === "object" ? additionalProperties : ANY;
 
 export const childOf = (schema: Schema, key: string): Schema =>
   schema.items ?? getKey(schema.properties ?? {}, key) ?? elementOf(schema);
@@ -76,18 +77,28 @@ export class Sampler {
   }
 
   /** One value. `spread` is how likely a field is to be set when nothing calls for it. */
-  draw(schema: Schema, outer: Hints, options: { other?: Schema; fixed?: Fixed; depth?: number; spread?: number } = {}): Json {
+  draw(
+    schema: Schema,
+    outer: Hints,
+    options: { other?: Schema; fixed?: Fixed; depth?: number; spread?: number } = {},
+  ): Json {
     const { other, fixed, depth = 0, spread = 0 } = options;
     this.fuel--;
     const hints = schema["x-kubernetes-validations"] ? joined(outer, hintsOf(schema)) : outer;
     const [step, ...path] = fixed?.path ?? [];
-    const child = (node: Schema, isFixed: boolean): Json => this.valid(node, hints, isFixed && fixed ? { ...fixed, path } : undefined, depth + 1);
+    const child = (node: Schema, isFixed: boolean): Json =>
+      this.valid(node, hints, isFixed && fixed ? { ...fixed, path } : undefined, depth + 1);
     const schemas = other ? [schema, other] : [schema];
     const { dice } = this;
     if (!fixed && other && schema.nullable && dice.chance(0.1)) return null;
 
     if (schema.type === "array") {
-      const length = this.count(schemas.map(({ minItems, maxItems }) => [minItems, maxItems]), hints, other !== undefined, fixed ? 1 : 0);
+      const length = this.count(
+        schemas.map(({ minItems, maxItems }) => [minItems, maxItems]),
+        hints,
+        other !== undefined,
+        fixed ? 1 : 0,
+      );
       const items = Array.from({ length: depth > DEEPEST ? 0 : length }, (_, i) => child(schema.items ?? ANY, i === 0));
       return other && items.length > 1 && dice.chance(0.3) ? items.with(1, items[0] ?? null) : items;
     }
@@ -95,16 +106,27 @@ export class Sampler {
 
     const object: JsonObject = schema["x-kubernetes-embedded-resource"] ? { apiVersion: "v1", kind: "ConfigMap" } : {};
     for (const [name, field] of Object.entries(schema.properties ?? {})) {
-      const isNeeded = name === step || schema.required?.includes(name) || (this.isBuiltin && ["image", "spec", "template"].includes(name));
+      const isNeeded =
+        name === step ||
+        schema.required?.includes(name) ||
+        (this.isBuiltin && ["image", "spec", "template"].includes(name));
       // Only the scalars among unmentioned fields, so that a pod's schema does not make a huge object.
       const likelihood = hints.fields.has(name) ? 0.65 : field.properties && depth > 2 ? 0 : spread;
-      if (isNeeded || (depth < DEEPEST && !this.isSpent && dice.chance(likelihood))) setKey<Json | undefined>(object, name, child(field, name === step));
+      if (isNeeded || (depth < DEEPEST && !this.isSpent && dice.chance(likelihood)))
+        setKey<Json | undefined>(object, name, child(field, name === step));
     }
-    if (step !== undefined && !getKey(schema.properties ?? {}, step)) setKey<Json | undefined>(object, step === "*" ? MAP_KEY : step, child(elementOf(schema), true));
+    if (step !== undefined && !getKey(schema.properties ?? {}, step))
+      setKey<Json | undefined>(object, step === "*" ? MAP_KEY : step, child(elementOf(schema), true));
     if (schema.additionalProperties || (other && schema["x-kubernetes-preserve-unknown-fields"])) {
-      const count = this.count(schemas.map(({ minProperties, maxProperties }) => [minProperties, maxProperties]), hints, other !== undefined, 0);
+      const count = this.count(
+        schemas.map(({ minProperties, maxProperties }) => [minProperties, maxProperties]),
+        hints,
+        other !== undefined,
+        0,
+      );
       for (let i = Object.keys(object).length; i < count; i++) {
-        const key = (dice.chance(0.6) && dice.pick([...hints.strings, ...(other ? hints.fields : [])])) || `${MAP_KEY}${i + 1}`;
+        const key =
+          (dice.chance(0.6) && dice.pick([...hints.strings, ...(other ? hints.fields : [])])) || `${MAP_KEY}${i + 1}`;
         if (!Object.hasOwn(object, key)) setKey<Json | undefined>(object, key, child(elementOf(schema), false));
       }
     }
@@ -128,7 +150,10 @@ export class Sampler {
   private count(bounds: (number | undefined)[][], hints: Hints, isTested: boolean, least: number): number {
     const [[min = 0, max = MOST_ITEMS] = []] = bounds;
     const usual = this.isBuiltin ? [1] : hints.fields.size > 0 ? [0, 1, 1, 2] : [0, 1];
-    const edges = isTested || this.dice.chance(0.2) ? around([...(isTested ? bounds.slice(1).flat() : []), ...hints.numbers, 1]) : [];
+    const edges =
+      isTested || this.dice.chance(0.2)
+        ? around([...(isTested ? bounds.slice(1).flat() : []), ...hints.numbers, 1])
+        : [];
     const wanted = this.dice.pick([...usual, ...edges.filter((n) => Number.isInteger(n) && n <= MOST_ITEMS)]) ?? 0;
     return Math.min(Math.max(wanted, min, least), max, MOST_ITEMS);
   }

@@ -37,7 +37,7 @@ export interface Hints {
 export function hintsIn(expressions: readonly string[]): Hints {
   const hints: Hints = { fields: new Set(), strings: [], numbers: [], patterns: [] };
   for (const node of expressions.flatMap((source) => [...nodesOf(canonical(source))])) {
-    if (node.kind === "select") hints.fields.add(unescapeName(node.field));
+    if (node.kind === "select") hints.fields.add(unescapeName(node.field) ?? node.field);
     const pattern = node.kind === "call" && node.name === "matches" ? node.args.at(-1) : undefined;
     if (pattern?.kind === "literal" && pattern.literal.type === "string") hints.patterns.push(pattern.literal.value);
     const value = node.kind === "literal" ? node.literal.value : undefined;
@@ -63,7 +63,26 @@ const BY_FORMAT: Record<string, string[]> = {
   uuid: ["00000000-0000-4000-8000-000000000000"],
 };
 
-const ORDINARY = ["a", "b", "example", "", "A", "1", "a-b", "a.b", "a_b", "a b", "a/b", "-", "0s", "1ms", "1s", "1m", "1h", "9999h"];
+const ORDINARY = [
+  "a",
+  "b",
+  "example",
+  "",
+  "A",
+  "1",
+  "a-b",
+  "a.b",
+  "a_b",
+  "a b",
+  "a/b",
+  "-",
+  "0s",
+  "1ms",
+  "1s",
+  "1m",
+  "1h",
+  "9999h",
+];
 const ASSORTED = [...ORDINARY, ...Object.values(BY_FORMAT).flat(), "http://example.com"];
 
 /** Text that a pattern is likely to match. The generator reads JavaScript's syntax, which is nearly RE2's. */
@@ -91,14 +110,23 @@ function someString(schemas: readonly Schema[], hints: Hints, dice: Dice): strin
     (patterns.length > 0 && dice.chance(0.7) ? matching(dice.pick(patterns) ?? "", dice) : undefined) ??
     dice.pick(dice.chance(0.5) ? ORDINARY.slice(0, 3) : ASSORTED) ??
     "";
-  const lengths = around([...schemas.slice(1).flatMap(({ minLength, maxLength }) => [minLength, maxLength]), schemas[0]?.minLength, ...hints.numbers]);
+  const lengths = around([
+    ...schemas.slice(1).flatMap(({ minLength, maxLength }) => [minLength, maxLength]),
+    schemas[0]?.minLength,
+    ...hints.numbers,
+  ]);
   const length = dice.chance(0.35) ? dice.pick(lengths.filter((n) => n >= 0 && n <= LONGEST)) : undefined;
-  return length === undefined ? text : text.padEnd(length, dice.chance(0.5) ? "a" : (text.at(-1) ?? "a")).slice(0, length);
+  return length === undefined
+    ? text
+    : text.padEnd(length, dice.chance(0.5) ? "a" : (text.at(-1) ?? "a")).slice(0, length);
 }
 
 function someNumber(schemas: readonly Schema[], hints: Hints, dice: Dice): number {
   const isInteger = schemas[0]?.type !== "number";
-  const limits = [...schemas.flatMap(({ minimum, maximum, multipleOf }) => [minimum, maximum, multipleOf]), ...hints.numbers];
+  const limits = [
+    ...schemas.flatMap(({ minimum, maximum, multipleOf }) => [minimum, maximum, multipleOf]),
+    ...hints.numbers,
+  ];
   const narrower = schemas[1]?.format === "int32" ? [2 ** 31] : [];
   const all = [...around(limits), ...(isInteger ? [] : around([...limits, 0], 0.5)), 0, 1, 2, -1, 100, ...narrower];
   return dice.pick(all.filter((n) => (isInteger ? Number.isSafeInteger(n) : Number.isFinite(n)))) ?? 0;

@@ -13,7 +13,11 @@ export function withAt(root: Json, [key, ...rest]: JsonPath, value: Json | undef
 }
 
 /** Removes from all these objects at once every part that `holds` can do without. */
-export async function shrink(objects: Json[], holds: (objects: Json[]) => Promise<boolean>, path: JsonPath = []): Promise<Json[]> {
+export async function shrink(
+  objects: Json[],
+  holds: (objects: Json[]) => Promise<boolean>,
+  path: JsonPath = [],
+): Promise<Json[]> {
   let current = objects;
   const keys = new Set<string | number>();
   for (const node of objects.map((object) => getPath(object, path))) {

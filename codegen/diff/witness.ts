@@ -29,7 +29,10 @@ function setUp(object: JsonObject, hasStatus: boolean): AdmissionRequest[] {
 }
 
 /** The new API's errors for a request, if it refuses it and the old API admits it and all that leads up to it. */
-async function refusal({ before, after }: Sides, request: Request): Promise<Awaited<ReturnType<Cluster["admit"]>>["errors"] | undefined> {
+async function refusal(
+  { before, after }: Sides,
+  request: Request,
+): Promise<Awaited<ReturnType<Cluster["admit"]>>["errors"] | undefined> {
   const { allowed, errors } = await after.admit(request);
   if (allowed) return undefined;
   const earlier = request.oldObject ? setUp(request.oldObject, request.subResource !== undefined) : [];
@@ -57,7 +60,9 @@ async function confirm(
 /** A whole object. Its schema may constrain its name, and nothing else of its metadata. */
 function drawObject(sampler: Sampler, resource: Resource, hints: Hints, body: Json): JsonObject {
   const nameSchema = resource.schema.properties?.metadata?.properties?.name;
-  const drawn = objectAt(body, "metadata")?.name ?? (nameSchema && sampler.dice.chance(0.7) ? sampler.valid(nameSchema, hints) : undefined);
+  const drawn =
+    objectAt(body, "metadata")?.name ??
+    (nameSchema && sampler.dice.chance(0.7) ? sampler.valid(nameSchema, hints) : undefined);
   const { apiVersion: _, kind: __, metadata: ___, ...rest } = isObject(body) ? body : ({} as JsonObject);
   return { apiVersion: apiVersionOf(resource), kind: resource.kind, metadata: { name: drawn ?? "example" }, ...rest };
 }
@@ -72,11 +77,21 @@ function concrete(schema: Schema, [step, ...rest]: readonly string[]): JsonPath 
 function withName(schema: Schema): Schema {
   const name = { type: "string", pattern: "^[a-z0-9]+$", ...schema.properties?.metadata?.properties?.name } as const;
   const metadata: Schema = { type: "object", properties: { name }, required: ["name"] };
-  return { ...schema, properties: { ...schema.properties, metadata }, required: [...(schema.required ?? []), "metadata"] };
+  return {
+    ...schema,
+    properties: { ...schema.properties, metadata },
+    required: [...(schema.required ?? []), "metadata"],
+  };
 }
 
 /** Looks for a value of one node that only the old schema admits, and builds a valid object around it. */
-export async function valueWitness(sides: Sides, resource: Resource, path: string[], probe: ValueProbe, hasStatus: boolean): Promise<Witness | undefined> {
+export async function valueWitness(
+  sides: Sides,
+  resource: Resource,
+  path: string[],
+  probe: ValueProbe,
+  hasStatus: boolean,
+): Promise<Witness | undefined> {
   const sampler = new Sampler(FUEL);
   const { dice } = sampler;
   const hints = hintsIn(probe.expressions ?? []);
@@ -92,19 +107,32 @@ export async function valueWitness(sides: Sides, resource: Resource, path: strin
   const subResource = hasStatus && path[0] === "status" ? "status" : undefined;
   const toRequest = ([object = {}, old]: JsonObject[]): Request => {
     const oldObject = old ?? (subResource && withAt(object, ["status"], undefined));
-    return isObject(oldObject) ? { operation: "UPDATE", subResource, object, oldObject } : { operation: "CREATE", object };
+    return isObject(oldObject)
+      ? { operation: "UPDATE", subResource, object, oldObject }
+      : { operation: "CREATE", object };
   };
 
   for (let attempt = 0; attempt < 400 && !sampler.isSpent; attempt++) {
     const first = sampler.draw(schema, hints, { other: probe.other ?? schema, spread: attempt > 20 ? 0.2 : 0 });
     const isUpdate = probe.isTransition ?? false;
-    const [value, old] = isUpdate || (probe.expressions?.[0]?.includes("oldSelf") && dice.chance(0.5)) ? [sampler.mutate(schema, first, hints), first] : [first];
-    if (!probe.refuses(value, old) || !sampler.admits(schema, value, old) || (old !== undefined && !sampler.admits(schema, old))) continue;
+    const [value, old] =
+      isUpdate || (probe.expressions?.[0]?.includes("oldSelf") && dice.chance(0.5))
+        ? [sampler.mutate(schema, first, hints), first]
+        : [first];
+    if (
+      !probe.refuses(value, old) ||
+      !sampler.admits(schema, value, old) ||
+      (old !== undefined && !sampler.admits(schema, old))
+    )
+      continue;
     const fixed: Fixed = { path, value: old ?? value };
     const object = drawObject(sampler, resource, none, sampler.valid(root, none, fixed));
     const named = path.length === 0 || getPath(object, at) !== undefined ? object : undefined;
     if (!named) continue;
-    const plain = path[0] === "metadata" || path.length === 0 || attempt % 2 === 1 ? named : withAt(named, ["metadata", "name"], "example");
+    const plain =
+      path[0] === "metadata" || path.length === 0 || attempt % 2 === 1
+        ? named
+        : withAt(named, ["metadata", "name"], "example");
     const next = path.length === 0 ? drawObject(sampler, resource, none, value) : withAt(plain, at, value);
     const witness = await confirm(sides, old === undefined ? [plain] : [next, plain], toRequest, shows);
     if (witness) return witness;
@@ -112,15 +140,25 @@ export async function valueWitness(sides: Sides, resource: Resource, path: strin
   return undefined;
 }
 
-async function targetsOf({ before }: Sides, { crds }: Definitions, { matches }: PolicyProbe): Promise<{ resource: Resource; operation: Operation }[]> {
+async function targetsOf(
+  { before }: Sides,
+  { crds }: Definitions,
+  { matches }: PolicyProbe,
+): Promise<{ resource: Resource; operation: Operation }[]> {
   const known = [
-    ...crds.flatMap(({ spec }) => spec.versions.map(({ name }) => ({ group: spec.group, version: name, ...spec.names }))),
+    ...crds.flatMap(({ spec }) =>
+      spec.versions.map(({ name }) => ({ group: spec.group, version: name, ...spec.names })),
+    ),
     ...builtinResources,
   ];
   const fits = (patterns: string[], name: string): boolean => patterns[0] === "*" || patterns[0] === name;
   const targets = [];
-  for (const { apiGroups, apiVersions, resources, operations } of (matches[0]?.resourceRules ?? []).flatMap(singleRules).slice(0, 24)) {
-    const found = known.find(({ group, version, plural }) => fits(apiGroups, group) && fits(apiVersions, version) && fits(resources, plural));
+  for (const { apiGroups, apiVersions, resources, operations } of (matches[0]?.resourceRules ?? [])
+    .flatMap(singleRules)
+    .slice(0, 24)) {
+    const found = known.find(
+      ({ group, version, plural }) => fits(apiGroups, group) && fits(apiVersions, version) && fits(resources, plural),
+    );
     const resource = found && (await before.resource(apiVersionOf(found), found.kind));
     const [operation] = operations;
     if (resource && operation && operation !== "*" && operation !== "CONNECT") targets.push({ resource, operation });
@@ -129,7 +167,11 @@ async function targetsOf({ before }: Sides, { crds }: Definitions, { matches }: 
 }
 
 /** Looks for a request of a matched kind that only this policy refuses. */
-export async function policyWitness(sides: Sides, definitions: Definitions, probe: PolicyProbe): Promise<Witness | undefined> {
+export async function policyWitness(
+  sides: Sides,
+  definitions: Definitions,
+  probe: PolicyProbe,
+): Promise<Witness | undefined> {
   const targets = await targetsOf(sides, definitions, probe);
   const hints = hintsIn(probe.expressions);
   const selected = (selector: "objectSelector" | "namespaceSelector"): Record<string, string> =>
@@ -144,7 +186,8 @@ export async function policyWitness(sides: Sides, definitions: Definitions, prob
   const [labels, namespaceLabels] = [selected("objectSelector"), selected("namespaceSelector")];
   const namespace = Object.keys(namespaceLabels).length > 0 ? "example" : undefined;
   if (namespace) {
-    for (const cluster of [sides.before, sides.after]) cluster.add({ apiVersion: "v1", kind: "Namespace", metadata: { name: namespace, labels: namespaceLabels } });
+    for (const cluster of [sides.before, sides.after])
+      cluster.add({ apiVersion: "v1", kind: "Namespace", metadata: { name: namespace, labels: namespaceLabels } });
   }
   const tags: Schema = { type: "object", additionalProperties: { type: "string" } };
   const [custom, builtin] = [new Sampler(FUEL), new Sampler(FUEL, true)];
@@ -154,18 +197,33 @@ export async function policyWitness(sides: Sides, definitions: Definitions, prob
     if (!resource || !operation || sampler.isSpent) continue;
     const withMetadata = (body: Json): JsonObject => {
       const object = drawObject(sampler, resource, hints, withAt(body, ["metadata"], undefined));
-      const drawn = (field: string): JsonObject => (hints.fields.has(field) && sampler.dice.chance(0.5) ? (objectAt(sampler.valid(tags, hints)) ?? {}) : {});
-      const metadata = { ...objectAt(object, "metadata"), labels: { ...drawn("labels"), ...labels }, annotations: drawn("annotations") };
+      const drawn = (field: string): JsonObject =>
+        hints.fields.has(field) && sampler.dice.chance(0.5) ? (objectAt(sampler.valid(tags, hints)) ?? {}) : {};
+      const metadata = {
+        ...objectAt(object, "metadata"),
+        labels: { ...drawn("labels"), ...labels },
+        annotations: drawn("annotations"),
+      };
       return { ...object, metadata: resource.namespaced && namespace ? { ...metadata, namespace } : metadata };
     };
     const body = sampler.valid(resource.schema, hints);
-    const objects = operation === "UPDATE" ? [withMetadata(sampler.mutate(resource.schema, body, hints)), withMetadata(body)] : [withMetadata(body)];
+    const objects =
+      operation === "UPDATE"
+        ? [withMetadata(sampler.mutate(resource.schema, body, hints)), withMetadata(body)]
+        : [withMetadata(body)];
     const witness = await confirm(
       sides,
       objects,
-      ([object, old]) => (operation === "DELETE" ? { operation, oldObject: object } : { operation, object, oldObject: old }),
+      ([object, old]) =>
+        operation === "DELETE" ? { operation, oldObject: object } : { operation, object, oldObject: old },
       // A binding whose parameters are missing refuses everything, which says nothing about the change.
-      (_, errors) => errors.some(({ policy, message }) => policy === probe.policy && !message.includes("failed to configure") && message.includes(probe.message ?? "")),
+      (_, errors) =>
+        errors.some(
+          ({ policy, message }) =>
+            policy === probe.policy &&
+            !message.includes("failed to configure") &&
+            message.includes(probe.message ?? ""),
+        ),
     );
     if (witness) return namespace ? { ...witness, namespaceLabels } : witness;
   }

@@ -30,7 +30,7 @@ function split({ description, default: fallback, ...body }: Schema): { body: Sch
 }
 
 const singular = (word: string): string =>
-  /ies$/.test(word)
+  word.endsWith("ies")
     ? `${word.slice(0, -3)}y`
     : /(?:ss|x|ch)es$/.test(word)
       ? word.slice(0, -2)

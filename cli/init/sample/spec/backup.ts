@@ -6,7 +6,7 @@ const retention = s
     maxCopies: s.int32().range(1, 100).default(7).doc("Above this number, the oldest copies are deleted."),
   })
   .rule(cel`self.minCopies <= self.maxCopies`, "minCopies must not be above maxCopies")
-  .default({});
+  .default({ minCopies: 1, maxCopies: 7 });
 
 const destination = s.union("type", {
   Bucket: { bucket: s.string().length(3, 63).doc("The bucket's name.") },
