@@ -35,7 +35,7 @@ export interface Refused {
 function refuse(source: string, issues: Issue[]): Refused {
   // A macro or library that the server lacks drags its variables and namespace down with it; that is only noise.
   const tooNew = issues.filter((issue) => issue.needs);
-  const shown = tooNew.length > 0 ? issues.filter((issue) => issue.fix) : issues;
+  const shown = tooNew.length > 0 ? tooNew : issues;
   return { ok: false, stage: "compilation", issues: shown, message: formatIssues(source, issues) };
 }
 
@@ -45,7 +45,7 @@ export function compile(source: string, environment: Environment): Compiled | Re
   const checked = ast && expand(ast, minor, issues);
   if (!checked || issues.length > 0) return refuse(source, issues);
   const uses = check(checked, environment.variables, minor, issues);
-  if (issues.length === 0) checkLiterals(checked, issues);
+  if (issues.length === 0) checkLiterals(checked, minor, issues);
   if (issues.length > 0) return refuse(source, issues);
   try {
     const run = plan(checked, environment.variables);

@@ -11,12 +11,18 @@ export interface Pattern {
 /** Its message is Go's: "error parsing regexp: missing closing ): `(a`". */
 export class PatternError extends Error {}
 
+/** Finds the openings of named groups, stepping over quotes, escapes and classes. */
+const GROUP_NAMES = /\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\\.?|\[:\w+:\]|[^\]\\])*\]?|\(\?P?<\w+>/gs;
+
 function compileRe2(source: string): RE2JS {
   try {
     return RE2JS.compile(source);
   } catch (error) {
-    if (error instanceof RE2JSSyntaxException) throw new PatternError(error.message);
-    throw error;
+    if (!(error instanceof RE2JSSyntaxException)) throw error;
+    // Go allows two groups of one name. Names mean nothing here, so they can go.
+    const unnamed = source.replace(GROUP_NAMES, (text) => (text[0] === "(" ? "(" : text));
+    if (error.message.includes("duplicate capture") && unnamed !== source) return compileRe2(unnamed);
+    throw new PatternError(error.message.endsWith("`") ? error.message : `${error.message}: \`\``);
   }
 }
 

@@ -126,7 +126,7 @@ class Checker {
     const denoted = TYPE_NAMES.get(name);
     if (!variable && !denoted) return undefined;
     if (this.variables.has(name)) this.uses.add(name);
-    Object.assign(node, { kind: "ident", name, isType: !variable });
+    Object.assign(node, { kind: "ident", name });
     return variable ?? (denoted && typeOf(denoted));
   }
 

@@ -26,7 +26,7 @@ export const macroSince = (name: string, argumentCount: number): number | undefi
 export const macroNames = (): string[] => [...MACROS.keys()];
 
 /** `optMap` repeats its target, so a chain of them doubles at each link. */
-const MOST_NODES = 500_000;
+const MOST_NODES = 120_000;
 
 const TRUE: Literal = { type: "bool", value: true };
 const FALSE: Literal = { type: "bool", value: false };

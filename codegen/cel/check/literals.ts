@@ -4,11 +4,19 @@ import { toDuration, toTimestamp } from "../library/conversions.ts";
 import { CLAUSE_KINDS, clauseError, readFormat } from "../library/interpolate.ts";
 import { CelError, literalValue } from "../run/values.ts";
 import { describeType, optionalValue, sameType, type Type } from "../types.ts";
+import { needsVersion } from "./advice.ts";
 import { type Node, type NodeOf, subnodes } from "./node.ts";
 
-type Report = (node: Node, message: string, fix?: string) => void;
+type Report = (node: Node, message: string, fix?: string, needs?: string) => void;
+
+/** Before this minor version the server drops the connection over a `format` whose template is not a literal. */
+const COMPUTED_TEMPLATES_SINCE = 32;
 
 function checkSameTypes(elements: { value: Node; optional?: boolean }[], report: Report, all: boolean): void {
+  for (const { value, optional } of elements) {
+    if (!optional || value.type.kind !== "dyn") continue;
+    return report(value, "the API server crashes on an optional element of type dyn", "add .or(optional.none()) to it");
+  }
   const types = elements.map(({ value, optional }): Type => (optional && optionalValue(value.type)) || value.type);
   const [expected] = types;
   for (const [i, type] of types.entries()) {
@@ -41,8 +49,12 @@ function unformattable(node: Node, kinds: readonly string[]): Node | undefined {
     .find(Boolean);
 }
 
-function checkFormat(node: NodeOf<"call">, report: Report): void {
+function checkFormat(node: NodeOf<"call">, report: Report, minor: number): void {
   const [template, list] = node.args;
+  if (template && template.kind !== "literal" && minor < COMPUTED_TEMPLATES_SINCE) {
+    const { fix, needs } = needsVersion("format() on anything but a string literal", COMPUTED_TEMPLATES_SINCE);
+    return report(template, "the API server crashes on a computed format string", fix, needs);
+  }
   if (template?.kind !== "literal" || template.literal.type !== "string" || list?.kind !== "list") return;
   let used = 0;
   for (const piece of readFormat(template.literal.value, list.items.length)) {
@@ -57,12 +69,13 @@ function checkFormat(node: NodeOf<"call">, report: Report): void {
 }
 
 /** What Kubernetes checks once types are right: patterns, durations, timestamps, format strings and mixed literals. */
-export function checkLiterals(root: Node, issues: Issue[]): void {
-  const report: Report = ({ at, start, end }, message, fix) => issues.push({ at, start, end, message, fix });
+export function checkLiterals(root: Node, minor: number, issues: Issue[]): void {
+  const report: Report = ({ at, start, end }, message, fix, needs) =>
+    issues.push({ at, start, end, message, fix, needs });
   function visit(node: Node, mayMix: boolean): void {
     const isFormat = node.kind === "call" && node.name === "format";
     for (const child of subnodes(node)) visit(child, mayMix || isFormat);
-    if (node.kind === "call") (isFormat ? checkFormat : checkLiteralArgument)(node, report);
+    if (node.kind === "call") (isFormat ? checkFormat : checkLiteralArgument)(node, report, minor);
     if (node.kind === "list" && !mayMix) checkSameTypes(node.items, report, false);
     if (node.kind === "map" && !mayMix) {
       checkSameTypes(

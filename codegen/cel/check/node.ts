@@ -4,8 +4,7 @@ import type { Type } from "../types.ts";
 
 export type Body =
   | { kind: "literal"; literal: Literal }
-  /** `isType` marks the name of a type, such as `int`. */
-  | { kind: "ident"; name: string; isType?: boolean }
+  | { kind: "ident"; name: string }
   | { kind: "select"; operand: Node; field: string; fieldRange: Range; mode: "value" | "presence" | "optional" }
   /** A member call has its target first in `args`. `overloads` are those that the argument types allow. */
   | { kind: "call"; name: string; nameRange: Range; member: boolean; args: Node[]; overloads: Overload[] }

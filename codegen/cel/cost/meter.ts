@@ -1,7 +1,7 @@
 import type { NodeOf } from "../check/node.ts";
 import { patternSizeOf } from "../library/formats.ts";
 import { findIn, isMap, keysOf, sizeOf } from "../run/collections.ts";
-import { isList, itemsOf, numberIn, Opaque, Optional, type Value } from "../run/values.ts";
+import { Abort, CelError, isList, itemsOf, numberIn, Opaque, Optional, type Value } from "../run/values.ts";
 import { AUTHORIZATION_COST, LIST_COST, PER_CHARACTER, PER_PATTERN_CHARACTER, REQUIREMENT_COST } from "./units.ts";
 
 type Cost = (first: Value, second: Value) => number;
@@ -40,6 +40,9 @@ function traversal(value: Value): number {
 const newList = (work: number): number => Math.max(0, Math.floor(work)) + 1 + LIST_COST;
 
 function pairwise(list: Value): number {
+  if (list instanceof CelError) {
+    throw new Abort("internal error: interface conversion: *types.Err is not traits.Lister: missing method Add");
+  }
   const first = isList(list) ? itemsOf(list)[0] : undefined;
   return newList(size(list) ** 2 * (typeof first === "string" || first instanceof Uint8Array ? 2 + PER_CHARACTER : 2));
 }

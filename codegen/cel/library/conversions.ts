@@ -51,7 +51,9 @@ function parseWhole(text: string, type: Type): Value {
   return value === null || value instanceof CelError ? failed(text, type) : value;
 }
 
-function parseDouble(text: string): Value {
+function parseDouble(written: string): Value {
+  const separator = /^[+-]?0x/i.test(written) ? /(?<=[\da-fx])_(?=[\da-f])/gi : /(?<=\d)_(?=\d)/g;
+  const text = written.replace(separator, "");
   if (/^nan$/i.test(text)) return Number.NaN;
   if (/^[+-]?inf(inity)?$/i.test(text)) return text[0] === "-" ? -Infinity : Infinity;
   const hex = /^([+-]?)0x(?=\.?[\da-f])([\da-f]*)(?:\.([\da-f]*))?p([+-]?\d+)$/i.exec(text);
@@ -78,9 +80,13 @@ function doubleToUint(value: Double): Value {
   return number >= 0 && number < 2 ** 64 ? uint(BigInt(Math.trunc(number))) : UINT_OVERFLOW;
 }
 
-/** Seconds through a float64, never with an exponent. */
+/** Through a float64, as Go counts the hours, minutes or seconds of a duration. */
+export const inUnits = (nanos: bigint, unit: number): number =>
+  Number(nanos / BigInt(unit)) + Number(nanos % BigInt(unit)) / unit;
+
+/** Never with an exponent. */
 function durationText({ nanos }: Duration): string {
-  const seconds = Number(nanos / SECOND) + Number(nanos % SECOND) / 1e9;
+  const seconds = inUnits(nanos, 1e9);
   return `${String(seconds).includes("e") ? seconds.toFixed(9).replace(/0+$/, "") : seconds}s`;
 }
 

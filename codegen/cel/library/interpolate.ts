@@ -87,19 +87,25 @@ function fixed(value: number, precision: number): string {
   const end = exact.length - EXACT_PLACES + places;
   const down = exact.slice(0, end).replace(/\.$/, "");
   const keep = size >= 1e21 || (/^50*$/.test(exact.slice(end)) && /[02468]$/.test(down));
-  return (value < 0 ? "-" : "") + (keep ? down : size.toFixed(places)) + "0".repeat(precision - places);
+  return (
+    (value < 0 || Object.is(value, -0) ? "-" : "") +
+    (keep ? down : size.toFixed(places)) +
+    "0".repeat(precision - places)
+  );
 }
 
 const superscript = (digits: string): string => digits.replace(/./g, (char) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[Number(char)] ?? "⁻");
 
 /** `%f` and `%e` follow American typography: grouped digits, and powers of ten written out. */
 function fraction(value: number, { verb, precision }: Clause): string {
-  if (!Number.isFinite(value)) return Number.isNaN(value) ? "NaN" : value > 0 ? "∞" : "-∞";
-  if (verb === "f") return fixed(value, precision).replace(/\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
+  // The server takes the precision of `%e` for a width.
+  const width = verb === "e" ? precision : 0;
+  if (!Number.isFinite(value)) return (Number.isNaN(value) ? "NaN" : value > 0 ? "∞" : "-∞").padStart(width);
+  if (verb === "f")
+    return fixed(value + 0, precision).replace(/\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
   const [mantissa, exponent = ""] = value.toExponential(6).split("e");
   const power = (exponent[0] === "-" ? "-" : "") + exponent.slice(1).padStart(2, "0");
-  // The server takes the precision of `%e` for a width.
-  return `${mantissa}\u202f×\u202f10${superscript(power)}`.padStart(precision);
+  return `${mantissa}×10${superscript(power)}`.padStart(width);
 }
 
 function text(value: Value): string {

@@ -24,7 +24,8 @@ function toQuantity(text: string): Value {
 function arithmetic(name: string, sign: bigint): Overload[] {
   const run = ({ data }: Opaque<Amount>, other: Opaque<Amount> | Int): Value => {
     const term = other instanceof Opaque ? other.data : { ...data, digits: BigInt(other), exponent: 0, big: false };
-    const total: Amount = { ...addQuantities(data, { ...term, digits: sign * term.digits }), computed: true };
+    const digits = term.big || data.big ? sign * term.digits : BigInt.asIntN(64, sign * term.digits);
+    const total: Amount = { ...addQuantities(data, { ...term, digits }), computed: true };
     return new Opaque(QUANTITY, total, same);
   };
   return [method(name, [QUANTITY, QUANTITY], QUANTITY, run), method(name, [QUANTITY, INT], QUANTITY, run)];

@@ -1,6 +1,7 @@
 import { goQuote } from "../../schema/go-format.ts";
-import { CelError, type Duration, narrowed, type Timestamp, type Value } from "../run/values.ts";
+import { CelError, type Duration, type Timestamp, type Value } from "../run/values.ts";
 import { DURATION, INT, STRING, TIMESTAMP } from "../types.ts";
+import { inUnits } from "./conversions.ts";
 import { method, type Overload } from "./overload.ts";
 
 const DAY_MILLIS = 86_400_000;
@@ -52,7 +53,7 @@ const FIELDS: Record<string, (date: Date) => number> = {
   getMilliseconds: (date) => date.getUTCMilliseconds(),
 };
 
-const UNITS = { getHours: 3600e9, getMinutes: 60e9, getSeconds: 1e9, getMilliseconds: 1e6 };
+const UNITS = { getHours: 3600e9, getMinutes: 60e9, getSeconds: 1e9 };
 
 export const TIME: Overload[] = [
   ...Object.entries(FIELDS).flatMap(([name, field]) => {
@@ -64,6 +65,7 @@ export const TIME: Overload[] = [
     return [method(name, [TIMESTAMP], INT, run), method(name, [TIMESTAMP, STRING], INT, run)];
   }),
   ...Object.entries(UNITS).map(([name, unit]) =>
-    method(name, [DURATION], INT, ({ nanos }: Duration) => narrowed(nanos / BigInt(unit))),
+    method(name, [DURATION], INT, ({ nanos }: Duration) => Math.trunc(inUnits(nanos, unit)) + 0),
   ),
+  method("getMilliseconds", [DURATION], INT, ({ nanos }: Duration) => Number(nanos / 1_000_000n)),
 ];

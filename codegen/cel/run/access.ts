@@ -6,6 +6,7 @@ import { ConstantError, type Planner, type Step } from "./frame.ts";
 import {
   CelError,
   isArray,
+  isInt,
   isJsonObject,
   isList,
   NO_OVERLOAD,
@@ -24,7 +25,7 @@ import { read, SchemaMap, unwrapped } from "./views.ts";
  */
 export const isAccess = (node: Node): boolean =>
   node.kind === "select" ||
-  (node.kind === "ident" && !node.isType) ||
+  (node.kind === "ident" && node.type.kind !== "type") ||
   (node.kind === "call" && ["_[_]", "_[?_]", "_?_:_"].includes(node.name));
 
 interface Qualifier {
@@ -56,7 +57,8 @@ function lookUp(owner: Value, key: Value): Value | undefined {
   if (!Number.isInteger(index) || Math.abs(index) > 2 ** 63)
     return new CelError(`unsupported index value ${show(key)} in list`);
   if (isArray(owner)) return owner[index];
-  return index >= 0 && index < owner.size ? owner.at(index) : undefined;
+  if (index < 0 || index >= owner.size) return undefined;
+  return isInt(key) ? owner.at(index) : new CelError(`unsupported index: ${show(key)}`);
 }
 
 function follow(root: Step, qualifiers: Qualifier[], presence: boolean, cost: number): Step {
@@ -184,7 +186,7 @@ export function planAccess(node: Node, planner: Planner, whole = true): Step {
   }
   const branches = root.kind === "call" && root.name === "_?_:_" ? root.args : undefined;
   const cost = whole ? (branches ? 0 : 1) - (presence ? 1 : 0) : 0;
-  if (root.kind !== "ident" || root.isType) {
+  if (root.kind !== "ident" || root.type.kind === "type") {
     const start = branches ? planConditional(branches, planner) : planPart(root, planner);
     return qualifiers.length === 0 ? start : follow(start, qualifiers, presence, cost);
   }

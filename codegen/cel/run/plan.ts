@@ -113,6 +113,7 @@ class ScopedPlanner implements Planner {
       case "bind":
         return { step: planBind(node, this) };
       default: {
+        // The server takes any name whose value is a type, a loop variable included, for the name of a type.
         const name = node.kind === "select" ? node.field : node.name;
         if (TYPE_NAMES.get(name)?.name !== name) throw new ConstantError(node, `reference to undefined type: ${name}`);
         return constant(new TypeValue(name));
