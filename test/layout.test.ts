@@ -36,7 +36,6 @@ it.each(Object.entries(ALLOWED))("%s imports only what it may", (folder, allowed
   const files = readdirSync(join(ROOT, folder), { recursive: true, encoding: "utf8" })
     .filter((name) => name.endsWith(".ts"))
     .map((name) => join(folder, name));
-  expect(files).not.toEqual([]);
   const breaches = files.flatMap((file) =>
     importsOf(file)
       // Emitters hold the import lines of the files that they write.

@@ -5,6 +5,7 @@ import config from "../init/sample/config.ts?raw";
 import example from "../init/sample/examples/backup.yaml?raw";
 import policy from "../init/sample/policies/production-retention.ts?raw";
 import kind from "../init/sample/spec/backup.ts?raw";
+import test from "../init/sample/test/backup.ts?raw";
 import { scaffold } from "../init/scaffold.ts";
 
 export default defineCommand({
@@ -18,6 +19,7 @@ export default defineCommand({
       "spec/backup.ts": kind,
       "policies/production-retention.ts": policy,
       "examples/backup.yaml": example,
+      "test/backup.test.ts": test,
     });
     if (flags.output === "json") {
       console.log(JSON.stringify({ created }));

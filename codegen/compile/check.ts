@@ -46,10 +46,12 @@ export function checkModel(model: Model): Finding[] {
   const crds = model.kinds.map(({ crd }) => crd);
   return [
     ...crds.flatMap((crd) =>
-      checkCrd(crd, { kubernetesVersion }).map((problem) => toFinding(crd, problem, crdSubject(crd, problem.path))),
+      checkCrd(crd, { kubernetesVersion, thorough: true }).map((problem) =>
+        toFinding(crd, problem, crdSubject(crd, problem.path)),
+      ),
     ),
     ...model.policies.flatMap(({ source, policy, bindings }) => [
-      ...checkPolicy(policy, { kubernetesVersion, crds }).map((problem) =>
+      ...checkPolicy(policy, { kubernetesVersion, crds, thorough: true }).map((problem) =>
         toFinding(policy, graded(problem, source), `the policy ${policy.metadata.name}, ${formatPath(problem.path)}`),
       ),
       ...bindings.flatMap((binding) =>

@@ -1,9 +1,8 @@
 import type { Step } from "../conversion/steps.ts";
+import { getKey } from "../json/index.ts";
 import type { Schema } from "../schema/types.ts";
-import { choices } from "../spec/options.ts";
 import type { Site } from "../spec/origin.ts";
 import { qualifiedNameErrors } from "../text/names.ts";
-import { schemaAtPath } from "./crd.ts";
 import type { Finding } from "./diagnostic.ts";
 import type { KindModel, Model } from "./model.ts";
 import { pointerTo } from "./pointer.ts";
@@ -82,7 +81,7 @@ function* prunedFields(from: Schema, to: Schema, path: string[]): Generator<stri
   if (from.items && to.items) yield* prunedFields(from.items, to.items, [...path, "*"]);
   if (to["x-kubernetes-preserve-unknown-fields"] || to.additionalProperties) return;
   for (const [name, field] of Object.entries(from.properties ?? {})) {
-    const other = schemaAtPath(to, `.${name}`) ?? (name.includes(".") ? to.properties?.[name] : undefined);
+    const other = getKey(to.properties ?? {}, name);
     if (other) yield* prunedFields(field, other, [...path, name]);
     else yield [...path, name];
   }
@@ -117,37 +116,8 @@ function* lostFields({ crd, routes }: KindModel): Generator<Finding> {
   }
 }
 
-/** The server takes such a column, and then prints it empty. */
-function* emptyColumns({ crd }: KindModel): Generator<Finding> {
-  for (const { name, schema, additionalPrinterColumns = [] } of crd.spec.versions) {
-    for (const column of additionalPrinterColumns) {
-      const keys = /^(?:\.\w+)+/.exec(column.jsonPath)?.[0].split(".").slice(1) ?? [];
-      let node = keys[0] === "metadata" ? undefined : schema?.openAPIV3Schema;
-      for (const key of keys) {
-        if (!node?.properties || node["x-kubernetes-preserve-unknown-fields"] || node["x-kubernetes-embedded-resource"])
-          break;
-        const known = Object.keys(node.properties);
-        node = schemaAtPath(node, `.${key}`);
-        if (node || /[-\\]/.test(column.jsonPath)) continue;
-        yield {
-          code: "empty-column",
-          severity: "warning",
-          message: `the column ${column.name} reads a field "${key}" that the schema lacks`,
-          fix: choices(key, known),
-          subject: `${crd.spec.names.kind} ${name}`,
-          at: pointerTo(column, ["jsonPath"]),
-        };
-      }
-    }
-  }
-}
-
 /** Mistakes between definitions, which the API server cannot see when it takes them one at a time. */
 export function checkConsistency(model: Model): Finding[] {
-  const perKind = model.kinds.flatMap((kind) => [
-    ...conversionFindings(kind),
-    ...lostFields(kind),
-    ...emptyColumns(kind),
-  ]);
+  const perKind = model.kinds.flatMap((kind) => [...conversionFindings(kind), ...lostFields(kind)]);
   return [...duplicateNames(model), ...perKind];
 }

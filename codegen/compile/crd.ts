@@ -11,7 +11,7 @@ import { findReferences, REFERENCES_ANNOTATION } from "../spec/references.ts";
 import type { Version } from "../spec/version.ts";
 
 /** The schema at a column's path, as far as that is a plain chain of fields. */
-export function schemaAtPath(root: Schema, jsonPath: string): Schema | undefined {
+function schemaAtPath(root: Schema, jsonPath: string): Schema | undefined {
   const step = (node: Schema | undefined, key: string): Schema | undefined =>
     getKey(node?.properties ?? {}, key) ??
     (typeof node?.additionalProperties === "object" ? node.additionalProperties : undefined);

@@ -59,7 +59,9 @@ export function importDefinitions(definitions: Definitions): Imported {
   const guards = policies.map((policy) => {
     const { name = "" } = policy.metadata;
     const identifier = modules.reserve([name]);
-    const isMistyped = checkPolicy(policy, { kubernetesVersion, crds }).some(({ code }) => code === "policy-type");
+    const isMistyped = checkPolicy(policy, { kubernetesVersion, crds, thorough: true }).some(
+      ({ code }) => code === "policy-type",
+    );
     const code = policyCode(
       policy,
       bindings.filter(({ spec }) => spec.policyName === name),

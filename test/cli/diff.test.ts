@@ -19,7 +19,9 @@ describe("ag diff", () => {
     const cwd = scratch({ "old.yaml": limited(10), "new.yaml": limited(5), "newer.yaml": limited(4) });
     const { exitCode, stdout } = await ag(["diff", "old.yaml", "new.yaml"], { cwd });
     expect(exitCode).toBe(1);
-    expect(stdout).toMatch(/breaking +spec\.x: maximum went from 10 to 5\n[^]* x: (?:6|9|10)\n[^]*less than or equal to 5/);
+    expect(stdout).toMatch(
+      /breaking +spec\.x: maximum went from 10 to 5\n[^]* x: (?:6|9|10)\n[^]*less than or equal to 5/,
+    );
     expect(await ag(["diff", "new.yaml", "-"], { cwd, input: limited(10) })).toMatchObject({ exitCode: 0 });
 
     const acceptedBreaks = { [/id: (.*)/.exec(stdout)[1]]: "Nobody runs more than five." };

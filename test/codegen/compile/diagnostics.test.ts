@@ -160,6 +160,6 @@ describe("mistakes that the API server would not report", () => {
 
   it("warns of a column that would stay empty", async () => {
     const found = await only(widgetConfig("s.object({ size: s.int32() })", 'columns: [column("Size", ".spec.sise")]'));
-    expect(found).toMatchObject({ code: "empty-column", marked: '".spec.sise"', fix: 'Did you mean "size"?' });
+    expect(found).toMatchObject({ code: "column-path", marked: '".spec.sise"', fix: expect.stringContaining("size") });
   });
 });
