@@ -2,28 +2,27 @@ import { quoteYaml, yamlScalar } from "../manifests/write.ts";
 import { condition, goString, operand, presence } from "./helm-expression.ts";
 import type { LoweredChart } from "./lower.ts";
 import type { Expression, Member } from "./portable/render.ts";
-import { isMap, type Value } from "./portable/values.ts";
+import type { Value } from "./portable/values.ts";
 
 /** Go would read the first as an action, and Helm deletes the second from whatever it renders. */
 const NOT_TEXT = /\{(?=\{)|<(?=no value>)/g;
 
+/** Past this length, finding out whether text could go without quotes takes longer than quoting it. */
+const PROSE = 60;
+
 function scalar(value: string | number | boolean | null): string {
-  if (typeof value !== "string" || value.search(NOT_TEXT) < 0) return yamlScalar(value);
+  if (typeof value !== "string") return yamlScalar(value);
+  if (!value.includes("{{") && !value.includes("<no value>"))
+    return value.length > PROSE ? quoteYaml(value) : yamlScalar(value);
   return quoteYaml(value).replace(NOT_TEXT, (character) => (character === "{" ? "\\x7b" : "\\x3c"));
 }
 
-/** The members of an object (with their keys) or a list (with none); undefined for anything else. */
-function membersOf(expression: Expression): [key: string | undefined, member: Member][] | undefined {
-  if (expression[0] === "object") return expression[1];
-  if (expression[0] === "list") return expression[1].map((member) => [undefined, member]);
-  if (expression[0] !== "literal") return undefined;
-  const [, value] = expression;
-  if (Array.isArray(value)) return value.map((item) => [undefined, ["literal", item]]);
-  return isMap(value) ? Object.entries(value).map(([key, item]) => [key, ["literal", item]]) : undefined;
+/** `body` is a value after a space, or lines that each start with their line break. */
+function entry(key: string | undefined, body: string, margin: string): string {
+  if (key !== undefined) return `${margin}${key}:${body}`;
+  const onSameLine = body.trimStart();
+  return onSameLine.startsWith("{{-") ? `${margin}-${body}` : `${margin}- ${onSameLine}`;
 }
-
-const isList = (expression: Expression): boolean =>
-  expression[0] === "list" || (expression[0] === "literal" && Array.isArray(expression[1]));
 
 /** A line of a template that stands for a shared part, with the part's name and indentation. */
 export const INCLUDE = /\n *\{\{- include "[^".]+\.shared\.([^"]+)" \. \| nindent (\d+) \}\}/g;
@@ -32,6 +31,28 @@ export const INCLUDE = /\n *\{\{- include "[^".]+\.shared\.([^"]+)" \. \| ninden
 export function helmWriter(chart: string) {
   const asJson = (value: string): string => `{{ include "${chart}.json" ${value} }}`;
 
+  const words = new Map<string, string>();
+
+  /** Keys and short values repeat thousands of times in a schema. */
+  function word(text: string): string {
+    const written = words.get(text) ?? scalar(text);
+    words.set(text, written);
+    return written;
+  }
+
+  function literal(value: Value, margin: string): string {
+    if (typeof value === "string" && value.length <= PROSE) return ` ${word(value)}`;
+    if (typeof value !== "object" || value === null) return ` ${scalar(value)}`;
+    const inner = `${margin}  `;
+    let lines = "";
+    if (Array.isArray(value)) {
+      for (const item of value) lines += entry(undefined, literal(item, inner), margin);
+      return lines || " []";
+    }
+    for (const key of Object.keys(value)) lines += entry(word(key), literal(value[key] as Value, inner), margin);
+    return lines || " {}";
+  }
+
   function member(key: string | undefined, content: Member, margin: string): string {
     if (content[0] === "when") {
       return `${margin}{{- if ${condition(content[1])} }}${member(key, content[2], margin)}${margin}{{- end }}`;
@@ -39,10 +60,7 @@ export function helmWriter(chart: string) {
     if (content[0] === "each") {
       return `${margin}{{- range ${condition(content[1])} }}${margin}- ${asJson(".")}${margin}{{- end }}`;
     }
-    const body = node(content, `${margin}  `);
-    if (key !== undefined) return `${margin}${scalar(key)}:${body}`;
-    const onSameLine = body.trimStart();
-    return onSameLine.startsWith("{{-") ? `${margin}-${body}` : `${margin}- ${onSameLine}`;
+    return entry(key === undefined ? key : word(key), node(content, `${margin}  `), margin);
   }
 
   /** What follows a key or a dash: a value on the same line, or lines that start with `margin`. */
@@ -50,12 +68,11 @@ export function helmWriter(chart: string) {
     if (expression[0] === "shared") {
       return `${margin}{{- include "${chart}.shared.${expression[1]}" . | nindent ${margin.length - 1} }}`;
     }
-    const members = membersOf(expression);
-    if (!members) {
-      return ` ${expression[0] === "literal" ? scalar(expression[1] as Exclude<Value, object>) : asJson(operand(expression))}`;
-    }
-    const empty = isList(expression) ? "[]" : "{}";
-    if (members.length === 0) return ` ${empty}`;
+    if (expression[0] === "literal") return literal(expression[1], margin);
+    if (expression[0] !== "object" && expression[0] !== "list") return ` ${asJson(operand(expression))}`;
+    const members =
+      expression[0] === "object" ? expression[1] : expression[1].map((item) => [undefined, item] as const);
+    const empty = expression[0] === "list" ? "[]" : "{}";
     let lines = "";
     for (const [key, content] of members) lines += member(key, content, margin);
     if (members.some(([, content]) => presence(content) === "true")) return lines;

@@ -7,28 +7,11 @@ import { eventually } from "../testbed/process.ts";
 import { type Case, DELETE } from "./cases/case.ts";
 import { FOREIGN_KINDS } from "./cases/gmc.ts";
 import { cases } from "./cases/index.ts";
-import { GRANT, GRANT_V1, TENANT, TENANT_V1 } from "./cases/namespaces.ts";
-import { ALPHA, BETA, gateway, patched, runnerSet, V1, v1Gateway } from "./cases/objects.ts";
+import { NAMESPACES } from "./cases/namespaces.ts";
+import { ALPHA, BETA, gateway, openCrd, patched, runnerSet, V1, v1Gateway } from "./cases/objects.ts";
 import { values } from "./cases/tenants.ts";
 
-const NAMESPACES = { tenant: TENANT, "tenant-v1": TENANT_V1, granted: GRANT, "granted-v1": GRANT_V1, plain: {} };
 const dryRun = { query: { dryRun: "All", fieldValidation: "Strict" } };
-
-function openCrd(apiVersion: string, kind: string, plural: string) {
-  const [group, name] = apiVersion.split("/");
-  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
-  return {
-    apiVersion: "apiextensions.k8s.io/v1",
-    kind: "CustomResourceDefinition",
-    metadata: { name: `${plural}.${group}` },
-    spec: {
-      group,
-      names: { kind, plural },
-      scope: "Namespaced",
-      versions: [{ name, served: true, storage: true, schema }],
-    },
-  };
-}
 
 /** Stored before our CRDs are installed, since their rules refuse these. */
 const olderThanTheRules = [
@@ -86,7 +69,7 @@ export function admissionSuite(cluster: ControlPlane) {
     const { object, promise, by, says, admitted, refused } = each;
     const where = "field" in by ? by.field : by.policy;
     test(`${object.apiVersion} ${object.kind}: ${promise} (${where})`, async () => {
-      const shown = (patch) => (patch === DELETE ? "a delete" : JSON.stringify(patch));
+      const shown = (patch) => (patch === DELETE ? "a delete" : JSON.stringify(patch).slice(0, 500));
       for (const patch of admitted) {
         const { ok, body, warnings } = await send(each, patch);
         expect(ok ? "admitted" : body.message, shown(patch)).toBe("admitted");
@@ -168,7 +151,7 @@ export function admissionSuite(cluster: ControlPlane) {
 
   test.each(["minimal", "classic"])("the example %s applies in any order", async (example) => {
     const [namespace, ...objects] = examples(`examples/${example}`);
-    expect(objects.map(({ kind }) => kind).sort()).toEqual(["ActionsGateway", "RunnerSet", "RunnerTemplate"]);
+    expect(objects.map(({ kind }) => kind)).toEqual(["ActionsGateway", "RunnerTemplate", "RunnerSet"]);
     for (const [index, order] of orders(objects).entries()) {
       const name = `${example}-${index}`;
       await cluster.api.apply(

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { crds } from "../../generated/definitions/index.ts";
 
-const definitions = await Promise.all(crds.map(({ load }) => load()));
+const definitions = await Promise.all(crds.map((crd) => crd.load()));
 const versions = definitions.flatMap(({ spec }) =>
   spec.versions.map((version) => ({ id: `${spec.names.kind} ${version.name}`, ...version })),
 );

@@ -34,7 +34,7 @@ export async function serveConversion() {
   const log = createLogger({ component: "conversion" });
   const server = await serve(conversionRoutes, { host: "127.0.0.1", port: 0, log, tls });
   const url = `https://127.0.0.1:${server.port}${Install.webhookPath}`;
-  return { clientConfig: { url, caBundle: Buffer.from(cert).toString("base64") }, close: server.close };
+  return { clientConfig: { url, caBundle: Buffer.from(cert).toString("base64") }, close: () => server.close() };
 }
 
 export async function crdsEstablished(api: Api, crds) {

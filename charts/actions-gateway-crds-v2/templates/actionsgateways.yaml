@@ -50,13 +50,13 @@ spec:
         status: {}
       schema:
         openAPIV3Schema:
-          description: A connection to one GitHub organisation, enterprise or repository, with the controller (AGC) that serves its RunnerSets. A namespace may hold several.
+          description: "A connection to one GitHub organisation, enterprise or repository, with the controller (AGC) that serves its RunnerSets. A namespace may hold several."
           type: object
           properties:
             {{- include "actions-gateway-crds-v2.shared.openAPIV3Schema" . | nindent 12 }}
           x-kubernetes-validations:
             - rule: size(self.metadata.name) <= 52
-              message: metadata.name must be at most 52 characters, because other names and labels are made from it
+              message: "metadata.name must be at most 52 characters, because other names and labels are made from it"
     - name: v2beta1
       served: true
       storage: true
@@ -85,10 +85,10 @@ spec:
         status: {}
       schema:
         openAPIV3Schema:
-          description: A connection to one GitHub organisation, enterprise or repository, with the controller (AGC) that serves its RunnerSets. A namespace may hold several.
+          description: "A connection to one GitHub organisation, enterprise or repository, with the controller (AGC) that serves its RunnerSets. A namespace may hold several."
           type: object
           properties:
             {{- include "actions-gateway-crds-v2.shared.openAPIV3Schema" . | nindent 12 }}
           x-kubernetes-validations:
             - rule: size(self.metadata.name) <= 52
-              message: metadata.name must be at most 52 characters, because other names and labels are made from it
+              message: "metadata.name must be at most 52 characters, because other names and labels are made from it"

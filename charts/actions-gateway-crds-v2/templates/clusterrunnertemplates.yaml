@@ -35,13 +35,13 @@ spec:
         status: {}
       schema:
         openAPIV3Schema:
-          description: A worker pod's shape that the platform offers to every tenant. It may be privileged. The annotation actions-gateway.com/is-default-template=true makes it the cluster's default.
+          description: "A worker pod's shape that the platform offers to every tenant. It may be privileged. The annotation actions-gateway.com/is-default-template=true makes it the cluster's default."
           type: object
           properties:
             {{- include "actions-gateway-crds-v2.shared.openAPIV3Schema-2" . | nindent 12 }}
           x-kubernetes-validations:
             - rule: size(self.metadata.name) <= 52
-              message: metadata.name must be at most 52 characters, because other names and labels are made from it
+              message: "metadata.name must be at most 52 characters, because other names and labels are made from it"
     - name: v2beta1
       served: true
       storage: true
@@ -56,10 +56,10 @@ spec:
         status: {}
       schema:
         openAPIV3Schema:
-          description: A worker pod's shape that the platform offers to every tenant. It may be privileged. The annotation actions-gateway.com/is-default-template=true makes it the cluster's default.
+          description: "A worker pod's shape that the platform offers to every tenant. It may be privileged. The annotation actions-gateway.com/is-default-template=true makes it the cluster's default."
           type: object
           properties:
             {{- include "actions-gateway-crds-v2.shared.openAPIV3Schema-2" . | nindent 12 }}
           x-kubernetes-validations:
             - rule: size(self.metadata.name) <= 52
-              message: metadata.name must be at most 52 characters, because other names and labels are made from it
+              message: "metadata.name must be at most 52 characters, because other names and labels are made from it"

@@ -48,13 +48,13 @@ spec:
         status: {}
       schema:
         openAPIV3Schema:
-          description: A pool of HTTPS proxies that gives its users' traffic to GitHub addresses of their own.
+          description: "A pool of HTTPS proxies that gives its users' traffic to GitHub addresses of their own."
           type: object
           properties:
             {{- include "actions-gateway-crds-v2.shared.openAPIV3Schema-3" . | nindent 12 }}
           x-kubernetes-validations:
             - rule: size(self.metadata.name) <= 52
-              message: metadata.name must be at most 52 characters, because other names and labels are made from it
+              message: "metadata.name must be at most 52 characters, because other names and labels are made from it"
     - name: v2beta1
       served: true
       storage: true
@@ -82,10 +82,10 @@ spec:
         status: {}
       schema:
         openAPIV3Schema:
-          description: A pool of HTTPS proxies that gives its users' traffic to GitHub addresses of their own.
+          description: "A pool of HTTPS proxies that gives its users' traffic to GitHub addresses of their own."
           type: object
           properties:
             {{- include "actions-gateway-crds-v2.shared.openAPIV3Schema-3" . | nindent 12 }}
           x-kubernetes-validations:
             - rule: size(self.metadata.name) <= 52
-              message: metadata.name must be at most 52 characters, because other names and labels are made from it
+              message: "metadata.name must be at most 52 characters, because other names and labels are made from it"

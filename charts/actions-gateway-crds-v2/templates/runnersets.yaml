@@ -82,7 +82,7 @@ spec:
         status: {}
       schema:
         openAPIV3Schema:
-          description: Runners that answer to one `runs-on` label. Each job gets a fresh pod, built from a template.
+          description: "Runners that answer to one `runs-on` label. Each job gets a fresh pod, built from a template."
           type: object
           properties:
             apiVersion:
@@ -103,7 +103,7 @@ spec:
                     maxLength: 256
                     pattern: ^[^,\s]+$
                   minItems: 1
-                  description: What a workflow's `runs-on` must name to use these runners. A label has no commas or spaces.
+                  description: "What a workflow's `runs-on` must name to use these runners. A label has no commas or spaces."
                 maxWorkers:
                   type: integer
                   format: int32
@@ -117,24 +117,24 @@ spec:
                       priorityClassName:
                         type: string
                         maxLength: 253
-                        description: The PriorityClass of pods in this tier, which must be in `allowedPriorityClasses`.
+                        description: "The PriorityClass of pods in this tier, which must be in `allowedPriorityClasses`."
                         minLength: 1
                       threshold:
                         type: integer
                         format: int32
                         minimum: 1
-                        description: The number of workers, counting earlier tiers, at which this one ends.
+                        description: "The number of workers, counting earlier tiers, at which this one ends."
                     required:
                       - priorityClassName
                       - threshold
                   maxItems: 10
-                  description: Gives a new worker the class of the first tier whose threshold is above the number of workers. List them by rising threshold. Past the last, no worker is made.
+                  description: "Gives a new worker the class of the first tier whose threshold is above the number of workers. List them by rising threshold. Past the last, no worker is made."
                 maxEvictionRetries:
                   type: integer
                   format: int32
                   minimum: 0
                   maximum: 10
-                  description: How often a workflow run is re-run because a job lost its pod. 0 turns re-runs off. When unset, 2 is assumed.
+                  description: "How often a workflow run is re-run because a job lost its pod. 0 turns re-runs off. When unset, 2 is assumed."
                 evictionRetryDelay:
                   type: string
                   x-kubernetes-validations:
@@ -146,31 +146,31 @@ spec:
                   format: int32
                   minimum: 0
                   maximum: 20
-                  description: How often a pod that a ResourceQuota refused is tried again. When unset, 5 is assumed.
+                  description: "How often a pod that a ResourceQuota refused is tried again. When unset, 5 is assumed."
                 quotaRetryDelay:
                   type: string
                   x-kubernetes-validations:
                     - rule: duration(self) >= duration('1s')
                       message: must be a duration of at least 1s
-                  description: The pause between those attempts. When unset, 30s is assumed.
+                  description: "The pause between those attempts. When unset, 30s is assumed."
                 completedPodTTL:
                   type: string
                   x-kubernetes-validations:
                     - rule: duration(self) >= duration('0s')
                       message: must be a duration of at least 0s
-                  description: How long a finished worker pod stays for inspection. 0s deletes it at once. When unset, 5m is assumed.
+                  description: "How long a finished worker pod stays for inspection. 0s deletes it at once. When unset, 5m is assumed."
                 pendingPodDeadline:
                   type: string
                   x-kubernetes-validations:
                     - rule: duration(self) >= duration('1s')
                       message: must be a duration of at least 1s
-                  description: How long a worker pod may stay Pending before it is deleted. When unset, 10m is assumed.
+                  description: "How long a worker pod may stay Pending before it is deleted. When unset, 10m is assumed."
                 maxWorkerLifetime:
                   type: string
                   x-kubernetes-validations:
                     - rule: duration(self) >= duration('0s')
                       message: must be a duration of at least 0s
-                  description: How long a worker pod may live, even while it runs a job. 0s sets no limit. When unset, 12h is assumed.
+                  description: "How long a worker pod may live, even while it runs a job. 0s sets no limit. When unset, 12h is assumed."
                 scaleUp:
                   type: object
                   properties:
@@ -188,7 +188,7 @@ spec:
                       description: "How many pods may be made at once: `maxPerSecond` when unset."
                   required:
                     - maxPerSecond
-                  description: Slows the creation of worker pods. Jobs wait; none is dropped. Without it there is no limit.
+                  description: "Slows the creation of worker pods. Jobs wait; none is dropped. Without it there is no limit."
                 gatewayRef:
                   type: object
                   properties:
@@ -213,16 +213,16 @@ spec:
                       type: string
                       minLength: 1
                       maxLength: 52
-                      description: A RunnerTemplate in the same namespace, or a ClusterRunnerTemplate.
+                      description: "A RunnerTemplate in the same namespace, or a ClusterRunnerTemplate."
                     kind:
                       type: string
                       enum:
                         - RunnerTemplate
                         - ClusterRunnerTemplate
-                      description: Which of the two it is. When unset, RunnerTemplate is assumed.
+                      description: "Which of the two it is. When unset, RunnerTemplate is assumed."
                   required:
                     - name
-                  description: The shape of the worker pods. When unset, the gateway's default applies, then the cluster's default ClusterRunnerTemplate.
+                  description: "The shape of the worker pods. When unset, the gateway's default applies, then the cluster's default ClusterRunnerTemplate."
                 proxyRef:
                   type: object
                   properties:
@@ -235,7 +235,7 @@ spec:
                       type: string
                       maxLength: 63
                       pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
-                      description: The proxy's namespace, when it is another one. That proxy must list this namespace in `spec.sharing.allowedNamespaces`.
+                      description: "The proxy's namespace, when it is another one. That proxy must list this namespace in `spec.sharing.allowedNamespaces`."
                     kind:
                       type: string
                       enum:
@@ -244,17 +244,17 @@ spec:
                       description: Has no effect on this reference.
                   required:
                     - name
-                  description: The workers' proxy. When unset, the gateway's default applies, then direct egress.
+                  description: "The workers' proxy. When unset, the gateway's default applies, then direct egress."
                 minRunners:
                   type: integer
                   format: int32
                   minimum: 0
-                  description: Idle runners kept ready, so that jobs start without waiting for a pod. Classic sets keep none. When unset, 0 is assumed.
+                  description: "Idle runners kept ready, so that jobs start without waiting for a pod. Classic sets keep none. When unset, 0 is assumed."
                 runnerGroup:
                   type: string
                   minLength: 1
                   maxLength: 255
-                  description: The GitHub runner group of the scale set, which decides the repositories that may use it. When unset, the gateway's `defaultRunnerGroup` applies.
+                  description: "The GitHub runner group of the scale set, which decides the repositories that may use it. When unset, the gateway's `defaultRunnerGroup` applies."
                 acquisitionProtocol:
                   type: string
                   enum:
@@ -263,7 +263,7 @@ spec:
                   default: ScaleSet
                   x-kubernetes-validations:
                     - rule: self == oldSelf
-                      message: acquisitionProtocol is immutable; create another set for another protocol
+                      message: "acquisitionProtocol is immutable; create another set for another protocol"
                   description: "How jobs are obtained: through a runner scale set, or by Classic runners, which may have several labels."
                 maxListeners:
                   type: integer
@@ -276,19 +276,19 @@ spec:
                 - gatewayRef
               x-kubernetes-validations:
                 - rule: "!has(self.maxWorkers) || !has(self.priorityTiers) || size(self.priorityTiers) == 0 || self.maxWorkers == self.priorityTiers[size(self.priorityTiers) - 1].threshold"
-                  message: maxWorkers must equal the threshold of the last priority tier
-                - rule: self.acquisitionProtocol != 'ScaleSet' || size(self.runnerLabels) == 1
-                  message: a ScaleSet runner set takes exactly one runner label; for several, set acquisitionProtocol to Classic
+                  message: "maxWorkers must equal the threshold of the last priority tier"
+                - rule: "self.acquisitionProtocol != 'ScaleSet' || size(self.runnerLabels) == 1"
+                  message: "a ScaleSet runner set takes exactly one runner label; for several, set acquisitionProtocol to Classic"
                 - rule: "!has(self.minRunners) || !has(self.maxWorkers) || self.minRunners <= self.maxWorkers"
                   message: minRunners must not exceed maxWorkers
                 - rule: "!has(self.minRunners) || has(self.maxWorkers) || !has(self.priorityTiers) || size(self.priorityTiers) == 0 || self.minRunners <= self.priorityTiers[size(self.priorityTiers) - 1].threshold"
-                  message: minRunners must not exceed the threshold of the last priority tier
-              description: The runners' label and limits, and the objects that they use.
+                  message: "minRunners must not exceed the threshold of the last priority tier"
+              description: "The runners' label and limits, and the objects that they use."
             status:
               {{- include "actions-gateway-crds-v2.shared.status" . | nindent 14 }}
           x-kubernetes-validations:
             - rule: size(self.metadata.name) <= 52
-              message: metadata.name must be at most 52 characters, because other names and labels are made from it
+              message: "metadata.name must be at most 52 characters, because other names and labels are made from it"
     - name: v2beta1
       served: true
       storage: true
@@ -333,7 +333,7 @@ spec:
         status: {}
       schema:
         openAPIV3Schema:
-          description: Runners that answer to one `runs-on` label. Each job gets a fresh pod, built from a template.
+          description: "Runners that answer to one `runs-on` label. Each job gets a fresh pod, built from a template."
           type: object
           properties:
             apiVersion:
@@ -354,10 +354,10 @@ spec:
                     maxLength: 256
                     pattern: ^[^,\s]+$
                   minItems: 1
-                  description: What a workflow's `runs-on` must name to use these runners. A label has no commas or spaces.
+                  description: "What a workflow's `runs-on` must name to use these runners. A label has no commas or spaces."
                   x-kubernetes-validations:
-                    - rule: size(self) == 1 || (oldSelf.hasValue() && oldSelf.value() == self)
-                      message: a runner set takes exactly one runner label; for several, write a Classic set as v2alpha1
+                    - rule: "size(self) == 1 || (oldSelf.hasValue() && oldSelf.value() == self)"
+                      message: "a runner set takes exactly one runner label; for several, write a Classic set as v2alpha1"
                       optionalOldSelf: true
                 maxWorkers:
                   type: integer
@@ -372,24 +372,24 @@ spec:
                       priorityClassName:
                         type: string
                         maxLength: 253
-                        description: The PriorityClass of pods in this tier, which must be in `allowedPriorityClasses`.
+                        description: "The PriorityClass of pods in this tier, which must be in `allowedPriorityClasses`."
                         minLength: 1
                       threshold:
                         type: integer
                         format: int32
                         minimum: 1
-                        description: The number of workers, counting earlier tiers, at which this one ends.
+                        description: "The number of workers, counting earlier tiers, at which this one ends."
                     required:
                       - priorityClassName
                       - threshold
                   maxItems: 10
-                  description: Gives a new worker the class of the first tier whose threshold is above the number of workers. List them by rising threshold. Past the last, no worker is made.
+                  description: "Gives a new worker the class of the first tier whose threshold is above the number of workers. List them by rising threshold. Past the last, no worker is made."
                 maxEvictionRetries:
                   type: integer
                   format: int32
                   minimum: 0
                   maximum: 10
-                  description: How often a workflow run is re-run because a job lost its pod. 0 turns re-runs off. When unset, 2 is assumed.
+                  description: "How often a workflow run is re-run because a job lost its pod. 0 turns re-runs off. When unset, 2 is assumed."
                 evictionRetryDelay:
                   type: string
                   x-kubernetes-validations:
@@ -401,31 +401,31 @@ spec:
                   format: int32
                   minimum: 0
                   maximum: 20
-                  description: How often a pod that a ResourceQuota refused is tried again. When unset, 5 is assumed.
+                  description: "How often a pod that a ResourceQuota refused is tried again. When unset, 5 is assumed."
                 quotaRetryDelay:
                   type: string
                   x-kubernetes-validations:
                     - rule: duration(self) >= duration('1s')
                       message: must be a duration of at least 1s
-                  description: The pause between those attempts. When unset, 30s is assumed.
+                  description: "The pause between those attempts. When unset, 30s is assumed."
                 completedPodTTL:
                   type: string
                   x-kubernetes-validations:
                     - rule: duration(self) >= duration('0s')
                       message: must be a duration of at least 0s
-                  description: How long a finished worker pod stays for inspection. 0s deletes it at once. When unset, 5m is assumed.
+                  description: "How long a finished worker pod stays for inspection. 0s deletes it at once. When unset, 5m is assumed."
                 pendingPodDeadline:
                   type: string
                   x-kubernetes-validations:
                     - rule: duration(self) >= duration('1s')
                       message: must be a duration of at least 1s
-                  description: How long a worker pod may stay Pending before it is deleted. When unset, 10m is assumed.
+                  description: "How long a worker pod may stay Pending before it is deleted. When unset, 10m is assumed."
                 maxWorkerLifetime:
                   type: string
                   x-kubernetes-validations:
                     - rule: duration(self) >= duration('0s')
                       message: must be a duration of at least 0s
-                  description: How long a worker pod may live, even while it runs a job. 0s sets no limit. When unset, 12h is assumed.
+                  description: "How long a worker pod may live, even while it runs a job. 0s sets no limit. When unset, 12h is assumed."
                 scaleUp:
                   type: object
                   properties:
@@ -443,7 +443,7 @@ spec:
                       description: "How many pods may be made at once: `maxPerSecond` when unset."
                   required:
                     - maxPerSecond
-                  description: Slows the creation of worker pods. Jobs wait; none is dropped. Without it there is no limit.
+                  description: "Slows the creation of worker pods. Jobs wait; none is dropped. Without it there is no limit."
                 gatewayRef:
                   type: object
                   properties:
@@ -468,16 +468,16 @@ spec:
                       type: string
                       minLength: 1
                       maxLength: 52
-                      description: A RunnerTemplate in the same namespace, or a ClusterRunnerTemplate.
+                      description: "A RunnerTemplate in the same namespace, or a ClusterRunnerTemplate."
                     kind:
                       type: string
                       enum:
                         - RunnerTemplate
                         - ClusterRunnerTemplate
-                      description: Which of the two it is. When unset, RunnerTemplate is assumed.
+                      description: "Which of the two it is. When unset, RunnerTemplate is assumed."
                   required:
                     - name
-                  description: The shape of the worker pods. When unset, the gateway's default applies, then the cluster's default ClusterRunnerTemplate.
+                  description: "The shape of the worker pods. When unset, the gateway's default applies, then the cluster's default ClusterRunnerTemplate."
                 proxyRef:
                   type: object
                   properties:
@@ -490,7 +490,7 @@ spec:
                       type: string
                       maxLength: 63
                       pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
-                      description: The proxy's namespace, when it is another one. That proxy must list this namespace in `spec.sharing.allowedNamespaces`.
+                      description: "The proxy's namespace, when it is another one. That proxy must list this namespace in `spec.sharing.allowedNamespaces`."
                     kind:
                       type: string
                       enum:
@@ -499,30 +499,30 @@ spec:
                       description: Has no effect on this reference.
                   required:
                     - name
-                  description: The workers' proxy. When unset, the gateway's default applies, then direct egress.
+                  description: "The workers' proxy. When unset, the gateway's default applies, then direct egress."
                 minRunners:
                   type: integer
                   format: int32
                   minimum: 0
-                  description: Idle runners kept ready, so that jobs start without waiting for a pod. Classic sets keep none. When unset, 0 is assumed.
+                  description: "Idle runners kept ready, so that jobs start without waiting for a pod. Classic sets keep none. When unset, 0 is assumed."
                 runnerGroup:
                   type: string
                   minLength: 1
                   maxLength: 255
-                  description: The GitHub runner group of the scale set, which decides the repositories that may use it. When unset, the gateway's `defaultRunnerGroup` applies.
+                  description: "The GitHub runner group of the scale set, which decides the repositories that may use it. When unset, the gateway's `defaultRunnerGroup` applies."
               required:
                 - runnerLabels
                 - gatewayRef
               x-kubernetes-validations:
                 - rule: "!has(self.maxWorkers) || !has(self.priorityTiers) || size(self.priorityTiers) == 0 || self.maxWorkers == self.priorityTiers[size(self.priorityTiers) - 1].threshold"
-                  message: maxWorkers must equal the threshold of the last priority tier
+                  message: "maxWorkers must equal the threshold of the last priority tier"
                 - rule: "!has(self.minRunners) || !has(self.maxWorkers) || self.minRunners <= self.maxWorkers"
                   message: minRunners must not exceed maxWorkers
                 - rule: "!has(self.minRunners) || has(self.maxWorkers) || !has(self.priorityTiers) || size(self.priorityTiers) == 0 || self.minRunners <= self.priorityTiers[size(self.priorityTiers) - 1].threshold"
-                  message: minRunners must not exceed the threshold of the last priority tier
-              description: The runners' label and limits, and the objects that they use.
+                  message: "minRunners must not exceed the threshold of the last priority tier"
+              description: "The runners' label and limits, and the objects that they use."
             status:
               {{- include "actions-gateway-crds-v2.shared.status" . | nindent 14 }}
           x-kubernetes-validations:
             - rule: size(self.metadata.name) <= 52
-              message: metadata.name must be at most 52 characters, because other names and labels are made from it
+              message: "metadata.name must be at most 52 characters, because other names and labels are made from it"

@@ -35,13 +35,13 @@ spec:
         status: {}
       schema:
         openAPIV3Schema:
-          description: A worker pod's shape, for any number of RunnerSets in its namespace. It may not be privileged.
+          description: "A worker pod's shape, for any number of RunnerSets in its namespace. It may not be privileged."
           type: object
           properties:
             {{- include "actions-gateway-crds-v2.shared.openAPIV3Schema-2" . | nindent 12 }}
           x-kubernetes-validations:
             - rule: size(self.metadata.name) <= 52
-              message: metadata.name must be at most 52 characters, because other names and labels are made from it
+              message: "metadata.name must be at most 52 characters, because other names and labels are made from it"
     - name: v2beta1
       served: true
       storage: true
@@ -56,10 +56,10 @@ spec:
         status: {}
       schema:
         openAPIV3Schema:
-          description: A worker pod's shape, for any number of RunnerSets in its namespace. It may not be privileged.
+          description: "A worker pod's shape, for any number of RunnerSets in its namespace. It may not be privileged."
           type: object
           properties:
             {{- include "actions-gateway-crds-v2.shared.openAPIV3Schema-2" . | nindent 12 }}
           x-kubernetes-validations:
             - rule: size(self.metadata.name) <= 52
-              message: metadata.name must be at most 52 characters, because other names and labels are made from it
+              message: "metadata.name must be at most 52 characters, because other names and labels are made from it"

@@ -71,21 +71,21 @@ spec:
                       type: string
                       description: Must be empty.
                       x-kubernetes-validations:
-                        - rule: self == '' || (oldSelf.hasValue() && oldSelf.value() == self)
+                        - rule: "self == '' || (oldSelf.hasValue() && oldSelf.value() == self)"
                           message: "must be empty: the Secret is always read from the gateway's namespace"
                           optionalOldSelf: true
                   required:
                     - name
-                  description: The Secret with the GitHub App's `appId`, `installationId` and `privateKey`.
+                  description: "The Secret with the GitHub App's `appId`, `installationId` and `privateKey`."
                 gitHubURL:
                   type: string
                   minLength: 1
                   maxLength: 2048
                   pattern: ^https://
-                  description: The organisation, enterprise or repository whose jobs this gateway serves, such as https://github.com/acme.
+                  description: "The organisation, enterprise or repository whose jobs this gateway serves, such as https://github.com/acme."
                   x-kubernetes-validations:
-                    - rule: isURL(self) && self.matches('^https://([^/?#]*@)?[^/?#@:][^/?#@]*/+[^/?#]') || (oldSelf.hasValue() && oldSelf.value() == self)
-                      message: must be an https URL with a host and an organisation, enterprise or repository path
+                    - rule: "isURL(self) && self.matches('^https://([^/?#]*@)?[^/?#@:][^/?#@]*/+[^/?#]') || (oldSelf.hasValue() && oldSelf.value() == self)"
+                      message: "must be an https URL with a host and an organisation, enterprise or repository path"
                       optionalOldSelf: true
                 securityProfile:
                   type: string
@@ -94,7 +94,7 @@ spec:
                     - restricted
                     - privileged
                   default: baseline
-                  description: The namespace's Pod Security level. `privileged` needs the namespace label actions-gateway.github.com/privileged-profile=allowed. Lowering it needs the annotation actions-gateway.github.com/allow-profile-downgrade=true.
+                  description: "The namespace's Pod Security level. `privileged` needs the namespace label actions-gateway.github.com/privileged-profile=allowed. Lowering it needs the annotation actions-gateway.github.com/allow-profile-downgrade=true."
                 logLevel:
                   type: string
                   enum:
@@ -122,9 +122,9 @@ spec:
                       type: integer
                       format: int32
                       default: 60
-                      description: The CPU use, as a percentage of the request, that the autoscaler aims for.
+                      description: "The CPU use, as a percentage of the request, that the autoscaler aims for."
                     resources:
-                      description: Each proxy's requests and limits, merged by key over the defaults.
+                      description: "Each proxy's requests and limits, merged by key over the defaults."
                       type: object
                       properties:
                         claims:
@@ -133,17 +133,17 @@ spec:
                             - name
                           x-kubernetes-list-type: map
                           items:
-                            description: ResourceClaim references one entry in PodSpec.ResourceClaims.
+                            description: "ResourceClaim references one entry in PodSpec.ResourceClaims."
                             type: object
                             required:
                               - name
                             properties:
                               name:
                                 type: string
-                                description: Name must match the name of one entry in pod.spec.resourceClaims of the Pod where this field is used. It makes that resource available inside a container.
+                                description: "Name must match the name of one entry in pod.spec.resourceClaims of the Pod where this field is used. It makes that resource available inside a container."
                               request:
                                 type: string
-                                description: Request is the name chosen for a request in the referenced claim. If empty, everything from the claim is made available, otherwise only the result of this request.
+                                description: "Request is the name chosen for a request in the referenced claim. If empty, everything from the claim is made available, otherwise only the result of this request."
                           description: "Claims lists the names of resources, defined in spec.resourceClaims, that are used by this container.\n\nThis field depends on the DynamicResourceAllocation feature gate.\n\nThis field is immutable. It can only be set for containers."
                         limits:
                           type: object
@@ -152,7 +152,7 @@ spec:
                               - type: integer
                               - type: string
                             x-kubernetes-int-or-string: true
-                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            pattern: "^(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))))?$"
                           description: "Limits describes the maximum amount of compute resources allowed. More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/"
                         requests:
                           type: object
@@ -161,32 +161,32 @@ spec:
                               - type: integer
                               - type: string
                             x-kubernetes-int-or-string: true
-                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            pattern: "^(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))))?$"
                           description: "Requests describes the minimum amount of compute resources required. If Requests is omitted for a container, it defaults to Limits if that is explicitly specified, otherwise to an implementation-defined value. Requests cannot exceed Limits. More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/"
                     noProxyCIDRs:
                       type: array
                       items:
                         type: string
-                      description: Ranges, addresses and domains that clients reach without the proxy. None may cover a GitHub host.
+                      description: "Ranges, addresses and domains that clients reach without the proxy. None may cover a GitHub host."
                     managedNetworkPolicy:
                       type: boolean
                       default: true
-                      description: When false, the pool's NetworkPolicy opens no way out, and you supply a policy that does.
+                      description: "When false, the pool's NetworkPolicy opens no way out, and you supply a policy that does."
                   x-kubernetes-validations:
                     - rule: "!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas <= self.maxReplicas"
                       message: minReplicas must not exceed maxReplicas
-                  description: The tenant's proxy pool, which exists even when this is left out.
+                  description: "The tenant's proxy pool, which exists even when this is left out."
                 runnerGroups:
                   type: array
                   items:
                     {{- include "actions-gateway.shared.spec" . | nindent 20 }}
-                  description: Each entry becomes a RunnerGroup named after its first label.
+                  description: "Each entry becomes a RunnerGroup named after its first label."
                 tracing:
                   type: object
                   properties:
                     endpoint:
                       type: string
-                      description: The OTLP collector that receives traces. Tracing is off without one.
+                      description: "The OTLP collector that receives traces. Tracing is off without one."
                     insecure:
                       type: boolean
                       description: Sends traces without TLS.
@@ -219,7 +219,7 @@ spec:
                 conditions:
                   type: array
                   items:
-                    description: Condition contains details for one aspect of the current state of this API Resource.
+                    description: "Condition contains details for one aspect of the current state of this API Resource."
                     type: object
                     required:
                       - type
@@ -229,21 +229,21 @@ spec:
                       - message
                     properties:
                       lastTransitionTime:
-                        description: lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                        description: "lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable."
                         type: string
                         format: date-time
                       message:
                         type: string
-                        description: message is a human readable message indicating details about the transition. This may be an empty string.
+                        description: "message is a human readable message indicating details about the transition. This may be an empty string."
                         maxLength: 32768
                       observedGeneration:
                         type: integer
                         format: int64
-                        description: observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance.
+                        description: "observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance."
                         minimum: 0
                       reason:
                         type: string
-                        description: reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                        description: "reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty."
                         minLength: 1
                         maxLength: 1024
                         pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
@@ -256,9 +256,9 @@ spec:
                           - Unknown
                       type:
                         type: string
-                        description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                        description: "type of condition in CamelCase or in foo.example.com/CamelCase."
                         maxLength: 316
-                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                        pattern: "^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$"
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - type
@@ -332,7 +332,7 @@ spec:
         status: {}
       schema:
         openAPIV3Schema:
-          description: Runners that share labels and a pod template, served by the namespace's v1 gateway. In v2 it is a RunnerSet and a template.
+          description: "Runners that share labels and a pod template, served by the namespace's v1 gateway. In v2 it is a RunnerSet and a template."
           type: object
           properties:
             apiVersion:
@@ -351,7 +351,7 @@ spec:
                 conditions:
                   type: array
                   items:
-                    description: Condition contains details for one aspect of the current state of this API Resource.
+                    description: "Condition contains details for one aspect of the current state of this API Resource."
                     type: object
                     required:
                       - type
@@ -361,21 +361,21 @@ spec:
                       - message
                     properties:
                       lastTransitionTime:
-                        description: lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                        description: "lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable."
                         type: string
                         format: date-time
                       message:
                         type: string
-                        description: message is a human readable message indicating details about the transition. This may be an empty string.
+                        description: "message is a human readable message indicating details about the transition. This may be an empty string."
                         maxLength: 32768
                       observedGeneration:
                         type: integer
                         format: int64
-                        description: observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance.
+                        description: "observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance."
                         minimum: 0
                       reason:
                         type: string
-                        description: reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                        description: "reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty."
                         minLength: 1
                         maxLength: 1024
                         pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
@@ -388,9 +388,9 @@ spec:
                           - Unknown
                       type:
                         type: string
-                        description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                        description: "type of condition in CamelCase or in foo.example.com/CamelCase."
                         maxLength: 316
-                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                        pattern: "^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$"
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - type

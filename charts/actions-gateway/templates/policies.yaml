@@ -24,28 +24,28 @@ spec:
           - namespaces/finalize
   matchConditions:
     - name: tenant-or-labelled
-      expression: ((object.metadata.?labels[?'actions-gateway.com/tenant'].orValue('') == 'managed') || (object.metadata.?labels[?'actions-gateway.github.com/tenant'].orValue('') == 'true')) || object.metadata.?labels[?'actions-gateway.com/security-profile'].hasValue() || oldObject != null && oldObject.metadata.?labels[?'actions-gateway.com/security-profile'].hasValue()
+      expression: "((object.metadata.?labels[?'actions-gateway.com/tenant'].orValue('') == 'managed') || (object.metadata.?labels[?'actions-gateway.github.com/tenant'].orValue('') == 'true')) || object.metadata.?labels[?'actions-gateway.com/security-profile'].hasValue() || oldObject != null && oldObject.metadata.?labels[?'actions-gateway.com/security-profile'].hasValue()"
   variables:
     - name: profile
-      expression: object.metadata.?labels[?'actions-gateway.com/security-profile'].orValue('baseline')
+      expression: "object.metadata.?labels[?'actions-gateway.com/security-profile'].orValue('baseline')"
     - name: isTenant
-      expression: (object.metadata.?labels[?'actions-gateway.com/tenant'].orValue('') == 'managed') || (object.metadata.?labels[?'actions-gateway.github.com/tenant'].orValue('') == 'true')
+      expression: "(object.metadata.?labels[?'actions-gateway.com/tenant'].orValue('') == 'managed') || (object.metadata.?labels[?'actions-gateway.github.com/tenant'].orValue('') == 'true')"
     - name: sameAsBefore
-      expression: oldObject != null && ((oldObject.metadata.?labels[?'actions-gateway.com/tenant'].orValue('') == 'managed') || (oldObject.metadata.?labels[?'actions-gateway.github.com/tenant'].orValue('') == 'true')) && oldObject.metadata.?labels[?'actions-gateway.com/security-profile'].orValue('baseline') == variables.profile
+      expression: "oldObject != null && ((oldObject.metadata.?labels[?'actions-gateway.com/tenant'].orValue('') == 'managed') || (oldObject.metadata.?labels[?'actions-gateway.github.com/tenant'].orValue('') == 'true')) && oldObject.metadata.?labels[?'actions-gateway.com/security-profile'].orValue('baseline') == variables.profile"
     - name: takesOver
-      expression: oldObject != null && !oldObject.metadata.?labels[?'actions-gateway.com/security-profile'].hasValue() && (object.metadata.?labels[?'actions-gateway.com/security-profile'].hasValue() || (object.metadata.?labels[?'actions-gateway.com/tenant'].orValue('') == 'managed') && !(oldObject.metadata.?labels[?'actions-gateway.com/tenant'].orValue('') == 'managed'))
+      expression: "oldObject != null && !oldObject.metadata.?labels[?'actions-gateway.com/security-profile'].hasValue() && (object.metadata.?labels[?'actions-gateway.com/security-profile'].hasValue() || (object.metadata.?labels[?'actions-gateway.com/tenant'].orValue('') == 'managed') && !(oldObject.metadata.?labels[?'actions-gateway.com/tenant'].orValue('') == 'managed'))"
     - name: previous
       expression: "oldObject == null ? variables.profile : variables.takesOver ? oldObject.metadata.?labels[?'pod-security.kubernetes.io/enforce'].orValue('baseline') : oldObject.metadata.?labels[?'actions-gateway.com/security-profile'].orValue('baseline')"
   validations:
     - expression: "!variables.isTenant || variables.profile in ['privileged', 'baseline', 'restricted'] || variables.sameAsBefore"
-      message: the label actions-gateway.com/security-profile must be baseline, restricted or privileged
+      message: "the label actions-gateway.com/security-profile must be baseline, restricted or privileged"
       reason: Invalid
     - expression: "['privileged', 'baseline', 'restricted'].indexOf((variables.profile in ['privileged', 'baseline', 'restricted'] ? variables.profile : 'baseline')) >= ['privileged', 'baseline', 'restricted'].indexOf((variables.previous in ['privileged', 'baseline', 'restricted'] ? variables.previous : 'baseline')) || ((object.metadata.?annotations[?'actions-gateway.com/allow-profile-downgrade'].orValue('') == 'allowed') || (object.metadata.?annotations[?'actions-gateway.github.com/allow-profile-downgrade'].orValue('') == 'true'))"
-      message: a downgrade of the namespace's security profile needs the annotation actions-gateway.com/allow-profile-downgrade=allowed
+      message: "a downgrade of the namespace's security profile needs the annotation actions-gateway.com/allow-profile-downgrade=allowed"
       messageExpression: "'a downgrade of the namespace\\'s security profile needs the annotation actions-gateway.com/allow-profile-downgrade=allowed' + ': ' + [variables.previous + ' to ' + variables.profile].join(', ')"
       reason: Forbidden
     - expression: "!variables.isTenant || variables.profile != 'privileged' || ((object.metadata.?labels[?'actions-gateway.com/privileged-profile'].orValue('') == 'allowed') || (object.metadata.?labels[?'actions-gateway.github.com/privileged-profile'].orValue('') == 'allowed')) || variables.sameAsBefore && !((oldObject.metadata.?labels[?'actions-gateway.com/privileged-profile'].orValue('') == 'allowed') || (oldObject.metadata.?labels[?'actions-gateway.github.com/privileged-profile'].orValue('') == 'allowed'))"
-      message: the privileged profile needs the namespace label actions-gateway.com/privileged-profile=allowed
+      message: "the privileged profile needs the namespace label actions-gateway.com/privileged-profile=allowed"
       reason: Forbidden
 {{- end }}
 {{- if .Values.admissionPolicy.enabled }}
@@ -101,7 +101,7 @@ spec:
           - egressproxies
   validations:
     - expression: {{ include "actions-gateway.json" (print "!(request.namespace in ['kube-system', 'kube-public', 'gmc-system']) && request.namespace != " (toJson .Release.Namespace)) }}
-      message: gateways and proxies belong in a tenant's namespace, and this one is reserved
+      message: "gateways and proxies belong in a tenant's namespace, and this one is reserved"
       messageExpression: "'gateways and proxies belong in a tenant\\'s namespace, and this one is reserved' + ': ' + [request.namespace].join(', ')"
       reason: Forbidden
 {{- end }}
@@ -169,7 +169,7 @@ spec:
       expression: {{ include "actions-gateway.json" (print "((dyn(object).?spec.?priorityTiers.orValue([]).map(tier, tier.priorityClassName) + [dyn(object).?spec.?podTemplate.?spec.?priorityClassName.orValue('')].filter(name, name != '')) .filter(name, !(name in " (toJson (default (list) .Values.allowedPriorityClasses)) "))).filter(offender, !(offender in variables.classesBefore))") }}
   validations:
     - expression: size(variables.classes) == 0
-      message: a worker's PriorityClass must be in the platform's allowlist, allowedPriorityClasses
+      message: "a worker's PriorityClass must be in the platform's allowlist, allowedPriorityClasses"
       messageExpression: "'a worker\\'s PriorityClass must be in the platform\\'s allowlist, allowedPriorityClasses' + ': ' + variables.classes.join(', ')"
       reason: Forbidden
 {{- end }}
@@ -228,7 +228,7 @@ spec:
       expression: {{ include "actions-gateway.json" (print "([object.?spec.?scheduling.?priorityClassName.orValue('')] .filter(name, name != '' && !(name in " (toJson (default (list) .Values.allowedInfraPriorityClasses)) "))).filter(offender, !(offender in variables.classesBefore))") }}
   validations:
     - expression: size(variables.classes) == 0
-      message: scheduling.priorityClassName must be in the platform's allowlist, allowedInfraPriorityClasses
+      message: "scheduling.priorityClassName must be in the platform's allowlist, allowedInfraPriorityClasses"
       messageExpression: "'scheduling.priorityClassName must be in the platform\\'s allowlist, allowedInfraPriorityClasses' + ': ' + variables.classes.join(', ')"
       reason: Forbidden
 {{- end }}
@@ -284,7 +284,7 @@ spec:
     - name: proxyEnvBefore
       expression: "oldObject == null ? [] : (oldObject.?spec.?podTemplate.?spec.?containers.orValue([]).map(c, c.?env.orValue([]) .filter(variable, variable.name.upperAscii() in ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'PROXY_CA_CERT_PATH']).map(variable, variable.name + ' in ' + c.name)) + oldObject.?spec.?podTemplate.?spec.?initContainers.orValue([]).map(c, c.?env.orValue([]) .filter(variable, variable.name.upperAscii() in ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'PROXY_CA_CERT_PATH']).map(variable, variable.name + ' in ' + c.name))).map(items, items.join('\\n')).join('\\n').split('\\n').filter(item, item != '')"
     - name: proxyEnv
-      expression: (object.?spec.?podTemplate.?spec.?containers.orValue([]).map(c, c.?env.orValue([]) .filter(variable, variable.name.upperAscii() in ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'PROXY_CA_CERT_PATH']).map(variable, variable.name + ' in ' + c.name)) + object.?spec.?podTemplate.?spec.?initContainers.orValue([]).map(c, c.?env.orValue([]) .filter(variable, variable.name.upperAscii() in ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'PROXY_CA_CERT_PATH']).map(variable, variable.name + ' in ' + c.name))).map(items, items.join('\n')).join('\n').split('\n').filter(item, item != '').filter(offender, !(offender in variables.proxyEnvBefore))
+      expression: "(object.?spec.?podTemplate.?spec.?containers.orValue([]).map(c, c.?env.orValue([]) .filter(variable, variable.name.upperAscii() in ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'PROXY_CA_CERT_PATH']).map(variable, variable.name + ' in ' + c.name)) + object.?spec.?podTemplate.?spec.?initContainers.orValue([]).map(c, c.?env.orValue([]) .filter(variable, variable.name.upperAscii() in ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'PROXY_CA_CERT_PATH']).map(variable, variable.name + ' in ' + c.name))).map(items, items.join('\\n')).join('\\n').split('\\n').filter(item, item != '').filter(offender, !(offender in variables.proxyEnvBefore))"
     - name: privilegedBefore
       expression: "oldObject == null ? [] : (request.resource.resource == 'runnertemplates' ? (oldObject.?spec.?podTemplate.?spec.?containers.orValue([]).filter(c, c.?securityContext.?privileged.orValue(false)).map(c, c.name) + oldObject.?spec.?podTemplate.?spec.?initContainers.orValue([]).filter(c, c.?securityContext.?privileged.orValue(false)).map(c, c.name)) : [])"
     - name: privileged
@@ -295,7 +295,7 @@ spec:
       messageExpression: "'the proxy environment variables are reserved for the AGC' + ': ' + variables.proxyEnv.join(', ')"
       reason: Forbidden
     - expression: size(variables.privileged) == 0
-      message: a RunnerTemplate may not have a privileged container; ask the platform for a ClusterRunnerTemplate
+      message: "a RunnerTemplate may not have a privileged container; ask the platform for a ClusterRunnerTemplate"
       messageExpression: "'a RunnerTemplate may not have a privileged container; ask the platform for a ClusterRunnerTemplate' + ': ' + variables.privileged.join(', ')"
       reason: Forbidden
 {{- end }}
@@ -345,25 +345,25 @@ spec:
     - name: namesBefore
       expression: "oldObject == null ? [] : oldObject.?spec.?destinationFQDNs.orValue([]).filter(entry, !entry.trim().matches('^[A-Za-z0-9_.*-]+$') || !variables.domains.exists(domain, ('.' + entry.trim().lowerAscii().find('^.*[^.]')).endsWith('.' + domain)))"
     - name: names
-      expression: object.?spec.?destinationFQDNs.orValue([]).filter(entry, !entry.trim().matches('^[A-Za-z0-9_.*-]+$') || !variables.domains.exists(domain, ('.' + entry.trim().lowerAscii().find('^.*[^.]')).endsWith('.' + domain))).filter(offender, !(offender in variables.namesBefore))
+      expression: "object.?spec.?destinationFQDNs.orValue([]).filter(entry, !entry.trim().matches('^[A-Za-z0-9_.*-]+$') || !variables.domains.exists(domain, ('.' + entry.trim().lowerAscii().find('^.*[^.]')).endsWith('.' + domain))).filter(offender, !(offender in variables.namesBefore))"
     - name: cidrsBefore
       expression: "oldObject == null ? [] : oldObject.?spec.?destinationCIDRs.orValue([]).filter(entry, !isCIDR(entry) || !variables.ranges.exists(range, cidr(range).containsIP(cidr(entry).ip()) && cidr(range).prefixLength() <= cidr(entry).prefixLength()))"
     - name: cidrs
-      expression: object.?spec.?destinationCIDRs.orValue([]).filter(entry, !isCIDR(entry) || !variables.ranges.exists(range, cidr(range).containsIP(cidr(entry).ip()) && cidr(range).prefixLength() <= cidr(entry).prefixLength())).filter(offender, !(offender in variables.cidrsBefore))
+      expression: "object.?spec.?destinationCIDRs.orValue([]).filter(entry, !isCIDR(entry) || !variables.ranges.exists(range, cidr(range).containsIP(cidr(entry).ip()) && cidr(range).prefixLength() <= cidr(entry).prefixLength())).filter(offender, !(offender in variables.cidrsBefore))"
     - name: bypassesBefore
       expression: "oldObject == null ? [] : oldObject.?spec.?noProxyCIDRs.orValue([]).join(',').findAll('[^,[:space:]]+').filter(entry, entry == '*' || !isIP(entry) && !isCIDR(entry) && [entry.lowerAscii().find('[a-z0-9_-]+([.][a-z0-9_-]+)*')].exists(domain, ['github.com', 'api.github.com', 'codeload.github.com', 'objects.githubusercontent.com', 'raw.githubusercontent.com', 'pkg-containers.githubusercontent.com', 'ghcr.io'].exists(host, ('.' + host).endsWith('.' + domain))))"
     - name: bypasses
-      expression: object.?spec.?noProxyCIDRs.orValue([]).join(',').findAll('[^,[:space:]]+').filter(entry, entry == '*' || !isIP(entry) && !isCIDR(entry) && [entry.lowerAscii().find('[a-z0-9_-]+([.][a-z0-9_-]+)*')].exists(domain, ['github.com', 'api.github.com', 'codeload.github.com', 'objects.githubusercontent.com', 'raw.githubusercontent.com', 'pkg-containers.githubusercontent.com', 'ghcr.io'].exists(host, ('.' + host).endsWith('.' + domain)))).filter(offender, !(offender in variables.bypassesBefore))
+      expression: "object.?spec.?noProxyCIDRs.orValue([]).join(',').findAll('[^,[:space:]]+').filter(entry, entry == '*' || !isIP(entry) && !isCIDR(entry) && [entry.lowerAscii().find('[a-z0-9_-]+([.][a-z0-9_-]+)*')].exists(domain, ['github.com', 'api.github.com', 'codeload.github.com', 'objects.githubusercontent.com', 'raw.githubusercontent.com', 'pkg-containers.githubusercontent.com', 'ghcr.io'].exists(host, ('.' + host).endsWith('.' + domain)))).filter(offender, !(offender in variables.bypassesBefore))"
   validations:
     - expression: {{ include "actions-gateway.json" (print "object.?spec.?egressPolicyMode.orValue('') != 'FQDN' || !(" (toJson (default "" .Values.fqdnPolicyBackend)) " in ['', 'none']) || oldObject != null && oldObject.?spec.?egressPolicyMode.orValue('') == 'FQDN'") }}
-      message: egressPolicyMode FQDN needs a backend, and the platform has set no fqdnPolicyBackend
+      message: "egressPolicyMode FQDN needs a backend, and the platform has set no fqdnPolicyBackend"
       reason: Forbidden
     - expression: size(variables.names) == 0
-      message: destinationFQDNs must be under the platform's allowlist, allowedEgressFQDNs
+      message: "destinationFQDNs must be under the platform's allowlist, allowedEgressFQDNs"
       messageExpression: "'destinationFQDNs must be under the platform\\'s allowlist, allowedEgressFQDNs' + ': ' + variables.names.join(', ')"
       reason: Forbidden
     - expression: size(variables.cidrs) == 0
-      message: destinationCIDRs must be ranges within the platform's allowlist, allowedEgressCIDRs
+      message: "destinationCIDRs must be ranges within the platform's allowlist, allowedEgressCIDRs"
       messageExpression: "'destinationCIDRs must be ranges within the platform\\'s allowlist, allowedEgressCIDRs' + ': ' + variables.cidrs.join(', ')"
       reason: Forbidden
     - expression: size(variables.bypasses) == 0
@@ -408,19 +408,19 @@ spec:
           - runnersets
   variables:
     - name: protocol
-      expression: object.metadata.?annotations[?'conversion.actions-gateway.com/acquisition-protocol'].orValue('ScaleSet')
+      expression: "object.metadata.?annotations[?'conversion.actions-gateway.com/acquisition-protocol'].orValue('ScaleSet')"
     - name: previous
       expression: "oldObject == null ? '' : oldObject.metadata.?annotations[?'conversion.actions-gateway.com/acquisition-protocol'].orValue('ScaleSet')"
     - name: listeners
-      expression: object.metadata.?annotations[?'conversion.actions-gateway.com/max-listeners'].orValue('1')
+      expression: "object.metadata.?annotations[?'conversion.actions-gateway.com/max-listeners'].orValue('1')"
   validations:
-    - expression: variables.protocol in ['Classic', 'ScaleSet'] || oldObject != null && variables.protocol == variables.previous
-      message: the annotation conversion.actions-gateway.com/acquisition-protocol must be Classic or ScaleSet
+    - expression: "variables.protocol in ['Classic', 'ScaleSet'] || oldObject != null && variables.protocol == variables.previous"
+      message: "the annotation conversion.actions-gateway.com/acquisition-protocol must be Classic or ScaleSet"
     - expression: "!(variables.previous in ['Classic', 'ScaleSet']) || variables.protocol == variables.previous || !has(oldObject.spec)"
       message: "the acquisition protocol is immutable: keep the annotation conversion.actions-gateway.com/acquisition-protocol as it is"
       reason: Forbidden
-    - expression: variables.listeners.matches('^[1-9][0-9]{0,9}$') && int(variables.listeners) <= 2147483647 || oldObject != null && oldObject.metadata.?annotations[?'conversion.actions-gateway.com/max-listeners'] == object.metadata.?annotations[?'conversion.actions-gateway.com/max-listeners']
-      message: the annotation conversion.actions-gateway.com/max-listeners must be a positive integer
+    - expression: "variables.listeners.matches('^[1-9][0-9]{0,9}$') && int(variables.listeners) <= 2147483647 || oldObject != null && oldObject.metadata.?annotations[?'conversion.actions-gateway.com/max-listeners'] == object.metadata.?annotations[?'conversion.actions-gateway.com/max-listeners']"
+      message: "the annotation conversion.actions-gateway.com/max-listeners must be a positive integer"
 {{- end }}
 {{- if .Values.admissionPolicy.enabled }}
 ---
@@ -475,13 +475,13 @@ spec:
     - name: bypassesBefore
       expression: "oldObject == null ? [] : oldObject.?spec.?proxy.?noProxyCIDRs.orValue([]).join(',').findAll('[^,[:space:]]+').filter(entry, entry == '*' || !isIP(entry) && !isCIDR(entry) && [entry.lowerAscii().find('[a-z0-9_-]+([.][a-z0-9_-]+)*')].exists(domain, (['github.com', 'api.github.com', 'codeload.github.com', 'objects.githubusercontent.com', 'raw.githubusercontent.com', 'pkg-containers.githubusercontent.com', 'ghcr.io'] + [oldObject.?spec.?gitHubURL.orValue('')].filter(text, isURL(text)).map(text, url(text).getHostname().lowerAscii().find('[a-z0-9_-]+([.][a-z0-9_-]+)*'))).exists(host, ('.' + host).endsWith('.' + domain))))"
     - name: bypasses
-      expression: object.?spec.?proxy.?noProxyCIDRs.orValue([]).join(',').findAll('[^,[:space:]]+').filter(entry, entry == '*' || !isIP(entry) && !isCIDR(entry) && [entry.lowerAscii().find('[a-z0-9_-]+([.][a-z0-9_-]+)*')].exists(domain, (['github.com', 'api.github.com', 'codeload.github.com', 'objects.githubusercontent.com', 'raw.githubusercontent.com', 'pkg-containers.githubusercontent.com', 'ghcr.io'] + [object.?spec.?gitHubURL.orValue('')].filter(text, isURL(text)).map(text, url(text).getHostname().lowerAscii().find('[a-z0-9_-]+([.][a-z0-9_-]+)*'))).exists(host, ('.' + host).endsWith('.' + domain)))).filter(offender, !(offender in variables.bypassesBefore))
+      expression: "object.?spec.?proxy.?noProxyCIDRs.orValue([]).join(',').findAll('[^,[:space:]]+').filter(entry, entry == '*' || !isIP(entry) && !isCIDR(entry) && [entry.lowerAscii().find('[a-z0-9_-]+([.][a-z0-9_-]+)*')].exists(domain, (['github.com', 'api.github.com', 'codeload.github.com', 'objects.githubusercontent.com', 'raw.githubusercontent.com', 'pkg-containers.githubusercontent.com', 'ghcr.io'] + [object.?spec.?gitHubURL.orValue('')].filter(text, isURL(text)).map(text, url(text).getHostname().lowerAscii().find('[a-z0-9_-]+([.][a-z0-9_-]+)*'))).exists(host, ('.' + host).endsWith('.' + domain)))).filter(offender, !(offender in variables.bypassesBefore))"
   validations:
-    - expression: variables.profile != 'privileged' || variables.previous == 'privileged' || ((namespaceObject.metadata.?labels[?'actions-gateway.com/privileged-profile'].orValue('') == 'allowed') || (namespaceObject.metadata.?labels[?'actions-gateway.github.com/privileged-profile'].orValue('') == 'allowed'))
-      message: securityProfile privileged needs the namespace label actions-gateway.com/privileged-profile=allowed
+    - expression: "variables.profile != 'privileged' || variables.previous == 'privileged' || ((namespaceObject.metadata.?labels[?'actions-gateway.com/privileged-profile'].orValue('') == 'allowed') || (namespaceObject.metadata.?labels[?'actions-gateway.github.com/privileged-profile'].orValue('') == 'allowed'))"
+      message: "securityProfile privileged needs the namespace label actions-gateway.com/privileged-profile=allowed"
       reason: Forbidden
     - expression: "['privileged', 'baseline', 'restricted'].indexOf(variables.profile) >= ['privileged', 'baseline', 'restricted'].indexOf(variables.previous) || ((object.metadata.?annotations[?'actions-gateway.com/allow-profile-downgrade'].orValue('') == 'allowed') || (object.metadata.?annotations[?'actions-gateway.github.com/allow-profile-downgrade'].orValue('') == 'true'))"
-      message: a downgrade of securityProfile needs the annotation actions-gateway.com/allow-profile-downgrade=allowed on the gateway
+      message: "a downgrade of securityProfile needs the annotation actions-gateway.com/allow-profile-downgrade=allowed on the gateway"
       messageExpression: "'a downgrade of securityProfile needs the annotation actions-gateway.com/allow-profile-downgrade=allowed on the gateway' + ': ' + [variables.previous + ' to ' + variables.profile].join(', ')"
       reason: Forbidden
     - expression: size(variables.privileged) == 0
@@ -489,7 +489,7 @@ spec:
       messageExpression: "'a privileged container needs securityProfile privileged' + ': ' + variables.privileged.join(', ')"
       reason: Forbidden
     - expression: size(variables.classes) == 0
-      message: a worker's PriorityClass must be in the platform's allowlist, allowedPriorityClasses
+      message: "a worker's PriorityClass must be in the platform's allowlist, allowedPriorityClasses"
       messageExpression: "'a worker\\'s PriorityClass must be in the platform\\'s allowlist, allowedPriorityClasses' + ': ' + variables.classes.join(', ')"
       reason: Forbidden
     - expression: size(variables.bypasses) == 0
@@ -539,14 +539,14 @@ spec:
     - name: before
       expression: oldObject.metadata.?labels.orValue({})
   validations:
-    - expression: (oldObject.metadata.?labels[?'actions-gateway.com/tenant'].orValue('') == 'managed') || (oldObject.metadata.?labels[?'actions-gateway.github.com/tenant'].orValue('') == 'true')
-      message: the GMC may write only in a namespace labelled actions-gateway.com/tenant=managed
+    - expression: "(oldObject.metadata.?labels[?'actions-gateway.com/tenant'].orValue('') == 'managed') || (oldObject.metadata.?labels[?'actions-gateway.github.com/tenant'].orValue('') == 'true')"
+      message: "the GMC may write only in a namespace labelled actions-gateway.com/tenant=managed"
       reason: Forbidden
-    - expression: variables.labels.all(key, key.startsWith('pod-security.kubernetes.io/') || key in variables.before && variables.labels[key] == variables.before[key]) && variables.before.all(key, key.startsWith('pod-security.kubernetes.io/') || key in variables.labels)
-      message: the GMC may change only the pod-security.kubernetes.io/ labels of a namespace
+    - expression: "variables.labels.all(key, key.startsWith('pod-security.kubernetes.io/') || key in variables.before && variables.labels[key] == variables.before[key]) && variables.before.all(key, key.startsWith('pod-security.kubernetes.io/') || key in variables.labels)"
+      message: "the GMC may change only the pod-security.kubernetes.io/ labels of a namespace"
       reason: Forbidden
-    - expression: (dyn(object).metadata.?annotations == dyn(oldObject).metadata.?annotations) && (dyn(object).metadata.?finalizers == dyn(oldObject).metadata.?finalizers) && (dyn(object).metadata.?ownerReferences == dyn(oldObject).metadata.?ownerReferences)
-      message: the GMC may not change the annotations, finalizers or owners of a namespace
+    - expression: "(dyn(object).metadata.?annotations == dyn(oldObject).metadata.?annotations) && (dyn(object).metadata.?finalizers == dyn(oldObject).metadata.?finalizers) && (dyn(object).metadata.?ownerReferences == dyn(oldObject).metadata.?ownerReferences)"
+      message: "the GMC may not change the annotations, finalizers or owners of a namespace"
       reason: Forbidden
 {{- end }}
 {{- if .Values.admissionPolicy.enabled }}
@@ -750,12 +750,12 @@ spec:
     - name: isOwn
       expression: {{ include "actions-gateway.json" (print "request.namespace == " (toJson .Release.Namespace) " && ( variables.resource == 'leases' && variables.name == 'actions-gateway-gmc-leader' || variables.resource == 'secrets' && variables.name == 'actions-gateway-webhook-tls' || variables.resource == 'configmaps' && variables.name.startsWith('actions-gateway.gmc.'))") }}
     - name: deletesChild
-      expression: request.operation == 'DELETE' && oldObject.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') in ['actions-gateway-gmc', 'actions-gateway-controller']
+      expression: "request.operation == 'DELETE' && oldObject.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') in ['actions-gateway-gmc', 'actions-gateway-controller']"
     - name: changesFinalizers
-      expression: request.operation == 'UPDATE' && request.resource.group in ['actions-gateway.github.com', 'actions-gateway.com'] && (dyn(object).?spec == dyn(oldObject).?spec) && ((dyn(object).metadata.?labels == dyn(oldObject).metadata.?labels) && (dyn(object).metadata.?annotations == dyn(oldObject).metadata.?annotations) && (dyn(object).metadata.?ownerReferences == dyn(oldObject).metadata.?ownerReferences)) && object.metadata.?finalizers.orValue([]) != oldObject.metadata.?finalizers.orValue([]) && (variables.resource == 'actionsgateways' || object.metadata.?finalizers.orValue([]).all(name, name in oldObject.metadata.?finalizers.orValue([])))
+      expression: "request.operation == 'UPDATE' && request.resource.group in ['actions-gateway.github.com', 'actions-gateway.com'] && (dyn(object).?spec == dyn(oldObject).?spec) && ((dyn(object).metadata.?labels == dyn(oldObject).metadata.?labels) && (dyn(object).metadata.?annotations == dyn(oldObject).metadata.?annotations) && (dyn(object).metadata.?ownerReferences == dyn(oldObject).metadata.?ownerReferences)) && object.metadata.?finalizers.orValue([]) != oldObject.metadata.?finalizers.orValue([]) && (variables.resource == 'actionsgateways' || object.metadata.?finalizers.orValue([]).all(name, name in oldObject.metadata.?finalizers.orValue([])))"
   validations:
-    - expression: ((namespaceObject.metadata.?labels[?'actions-gateway.com/tenant'].orValue('') == 'managed') || (namespaceObject.metadata.?labels[?'actions-gateway.github.com/tenant'].orValue('') == 'true')) || variables.isOwn || variables.deletesChild || variables.changesFinalizers
-      message: the GMC may write only in a namespace labelled actions-gateway.com/tenant=managed
+    - expression: "((namespaceObject.metadata.?labels[?'actions-gateway.com/tenant'].orValue('') == 'managed') || (namespaceObject.metadata.?labels[?'actions-gateway.github.com/tenant'].orValue('') == 'true')) || variables.isOwn || variables.deletesChild || variables.changesFinalizers"
+      message: "the GMC may write only in a namespace labelled actions-gateway.com/tenant=managed"
       messageExpression: "'the GMC may write only in a namespace labelled actions-gateway.com/tenant=managed' + ': ' + [request.namespace + ' is not'].join(', ')"
       reason: Forbidden
 {{- end }}
@@ -799,7 +799,7 @@ spec:
       expression: {{ include "actions-gateway.json" (print "request.userInfo.username == " (toJson (print "system:serviceaccount:" .Release.Namespace ":" .Values.namePrefix "-controller-manager"))) }}
   validations:
     - expression: "object == null ? oldObject.roleRef.name == 'agc-clusterrunnertemplate-reader' : (object.roleRef.name == 'agc-clusterrunnertemplate-reader' && size(object.?subjects.orValue([])) == 1 && object.subjects.all(subject, subject.kind == 'ServiceAccount' && object.metadata.name + '-agc' == 'agc-clusterrunnertemplate-reader.' + dyn(subject)['namespace'] + '.' + subject.name))"
-      message: the GMC may bind only the ClusterRole agc-clusterrunnertemplate-reader, and only to an AGC
+      message: "the GMC may bind only the ClusterRole agc-clusterrunnertemplate-reader, and only to an AGC"
       reason: Forbidden
 {{- end }}
 {{- if .Values.admissionPolicy.enabled }}
@@ -841,8 +841,8 @@ spec:
     - name: by-the-gmc
       expression: {{ include "actions-gateway.json" (print "request.userInfo.username == " (toJson (print "system:serviceaccount:" .Release.Namespace ":" .Values.namePrefix "-controller-manager"))) }}
   validations:
-    - expression: request.operation == 'UPDATE' && request.name == 'runnersets.actions-gateway.com' && ((dyn(object).metadata.?labels == dyn(oldObject).metadata.?labels) && (dyn(object).metadata.?annotations == dyn(oldObject).metadata.?annotations) && (dyn(object).metadata.?finalizers == dyn(oldObject).metadata.?finalizers) && (dyn(object).metadata.?ownerReferences == dyn(oldObject).metadata.?ownerReferences)) && ((dyn(object).?spec.orValue({}).all(key, (key == 'conversion') || key in dyn(oldObject).?spec.orValue({}) && dyn(object).?spec.orValue({})[key] == dyn(oldObject).?spec.orValue({})[key]) && dyn(oldObject).?spec.orValue({}).all(key, (key == 'conversion') || key in dyn(object).?spec.orValue({}))) && (dyn(object).?spec.?conversion.orValue({}).all(key, (key == 'webhook') || key in dyn(oldObject).?spec.?conversion.orValue({}) && dyn(object).?spec.?conversion.orValue({})[key] == dyn(oldObject).?spec.?conversion.orValue({})[key]) && dyn(oldObject).?spec.?conversion.orValue({}).all(key, (key == 'webhook') || key in dyn(object).?spec.?conversion.orValue({}))) && (dyn(object).?spec.?conversion.?webhook.orValue({}).all(key, (key == 'clientConfig') || key in dyn(oldObject).?spec.?conversion.?webhook.orValue({}) && dyn(object).?spec.?conversion.?webhook.orValue({})[key] == dyn(oldObject).?spec.?conversion.?webhook.orValue({})[key]) && dyn(oldObject).?spec.?conversion.?webhook.orValue({}).all(key, (key == 'clientConfig') || key in dyn(object).?spec.?conversion.?webhook.orValue({}))) && (dyn(object).?spec.?conversion.?webhook.?clientConfig.orValue({}).all(key, (key == 'caBundle') || key in dyn(oldObject).?spec.?conversion.?webhook.?clientConfig.orValue({}) && dyn(object).?spec.?conversion.?webhook.?clientConfig.orValue({})[key] == dyn(oldObject).?spec.?conversion.?webhook.?clientConfig.orValue({})[key]) && dyn(oldObject).?spec.?conversion.?webhook.?clientConfig.orValue({}).all(key, (key == 'caBundle') || key in dyn(object).?spec.?conversion.?webhook.?clientConfig.orValue({}))))
-      message: the GMC may change only spec.conversion.webhook.clientConfig.caBundle of the CRD runnersets.actions-gateway.com
+    - expression: "request.operation == 'UPDATE' && request.name == 'runnersets.actions-gateway.com' && ((dyn(object).metadata.?labels == dyn(oldObject).metadata.?labels) && (dyn(object).metadata.?annotations == dyn(oldObject).metadata.?annotations) && (dyn(object).metadata.?finalizers == dyn(oldObject).metadata.?finalizers) && (dyn(object).metadata.?ownerReferences == dyn(oldObject).metadata.?ownerReferences)) && ((dyn(object).?spec.orValue({}).all(key, (key == 'conversion') || key in dyn(oldObject).?spec.orValue({}) && dyn(object).?spec.orValue({})[key] == dyn(oldObject).?spec.orValue({})[key]) && dyn(oldObject).?spec.orValue({}).all(key, (key == 'conversion') || key in dyn(object).?spec.orValue({}))) && (dyn(object).?spec.?conversion.orValue({}).all(key, (key == 'webhook') || key in dyn(oldObject).?spec.?conversion.orValue({}) && dyn(object).?spec.?conversion.orValue({})[key] == dyn(oldObject).?spec.?conversion.orValue({})[key]) && dyn(oldObject).?spec.?conversion.orValue({}).all(key, (key == 'webhook') || key in dyn(object).?spec.?conversion.orValue({}))) && (dyn(object).?spec.?conversion.?webhook.orValue({}).all(key, (key == 'clientConfig') || key in dyn(oldObject).?spec.?conversion.?webhook.orValue({}) && dyn(object).?spec.?conversion.?webhook.orValue({})[key] == dyn(oldObject).?spec.?conversion.?webhook.orValue({})[key]) && dyn(oldObject).?spec.?conversion.?webhook.orValue({}).all(key, (key == 'clientConfig') || key in dyn(object).?spec.?conversion.?webhook.orValue({}))) && (dyn(object).?spec.?conversion.?webhook.?clientConfig.orValue({}).all(key, (key == 'caBundle') || key in dyn(oldObject).?spec.?conversion.?webhook.?clientConfig.orValue({}) && dyn(object).?spec.?conversion.?webhook.?clientConfig.orValue({})[key] == dyn(oldObject).?spec.?conversion.?webhook.?clientConfig.orValue({})[key]) && dyn(oldObject).?spec.?conversion.?webhook.?clientConfig.orValue({}).all(key, (key == 'caBundle') || key in dyn(object).?spec.?conversion.?webhook.?clientConfig.orValue({}))))"
+      message: "the GMC may change only spec.conversion.webhook.clientConfig.caBundle of the CRD runnersets.actions-gateway.com"
       reason: Forbidden
 {{- end }}
 {{- if .Values.admissionPolicy.enabled }}
@@ -884,7 +884,7 @@ spec:
       expression: object.metadata.name.startsWith('actions-gateway.gmc.')
   validations:
     - expression: {{ include "actions-gateway.json" (print "(request.userInfo.username == " (toJson (print "system:serviceaccount:" .Release.Namespace ":" .Values.namePrefix "-controller-manager")) ") || oldObject != null && ((dyn(object).?data == dyn(oldObject).?data) && (dyn(object).?binaryData == dyn(oldObject).?binaryData) && (dyn(object).?immutable == dyn(oldObject).?immutable) && (dyn(object).metadata.?labels == dyn(oldObject).metadata.?labels))") }}
-      message: only the GMC may write a ConfigMap whose name starts with actions-gateway.gmc.
+      message: "only the GMC may write a ConfigMap whose name starts with actions-gateway.gmc."
       reason: Forbidden
 {{- end }}
 {{- if .Values.admissionPolicy.enabled }}
@@ -934,12 +934,12 @@ spec:
           - clusterrunnertemplates
   variables:
     - name: selfExiting
-      expression: object.metadata.?annotations[?'actions-gateway.com/self-exiting-sidecars'].orValue('').split(',').map(name, name.trim())
+      expression: "object.metadata.?annotations[?'actions-gateway.com/self-exiting-sidecars'].orValue('').split(',').map(name, name.trim())"
     - name: sidecars
-      expression: object.?spec.?podTemplate.?spec.?containers.orValue([]).map(c, c.name) .filter(name, name != 'runner' && !(name in variables.selfExiting))
+      expression: "object.?spec.?podTemplate.?spec.?containers.orValue([]).map(c, c.name) .filter(name, name != 'runner' && !(name in variables.selfExiting))"
   validations:
     - expression: size(variables.sidecars) == 0
-      message: a sidecar may keep the pod running after its job; make it an init container with restartPolicy Always, or list it in the annotation actions-gateway.com/self-exiting-sidecars
+      message: "a sidecar may keep the pod running after its job; make it an init container with restartPolicy Always, or list it in the annotation actions-gateway.com/self-exiting-sidecars"
       messageExpression: "'a sidecar may keep the pod running after its job; make it an init container with restartPolicy Always, or list it in the annotation actions-gateway.com/self-exiting-sidecars' + ': ' + variables.sidecars.join(', ')"
       reason: Forbidden
 {{- end }}
@@ -1018,7 +1018,7 @@ spec:
           - actionsgateways
   validations:
     - expression: "!dyn(object).?spec.?proxy.?resources.?requests.hasValue() || 'cpu' in dyn(object).spec.proxy.resources.requests"
-      message: spec.proxy.resources.requests has no cpu, so the pool is scaled against the default CPU request
+      message: "spec.proxy.resources.requests has no cpu, so the pool is scaled against the default CPU request"
 {{- end }}
 {{- if .Values.admissionPolicy.enabled }}
 ---

@@ -13,13 +13,13 @@ import {
   statusVocabulary,
 } from "../../../codegen/spec/index.ts";
 
-async function emitted(runtime, path: string) {
-  const { files } = await emitRuntime(buildModel(defineProject({ runtime })));
+function emitted(runtime, path: string) {
+  const { files } = emitRuntime(buildModel(defineProject({ runtime })));
   return files.find((file) => file.path === `generated/${path}`).content;
 }
 
 async function imported(runtime, path: string) {
-  const { code } = await transform(await emitted(runtime, path), { loader: "ts" });
+  const { code } = await transform(emitted(runtime, path), { loader: "ts" });
   return import(`data:text/javascript;base64,${Buffer.from(code).toString("base64")}`);
 }
 
@@ -88,7 +88,7 @@ test("a component's settings and metrics reach its module and the reference page
     labels: [],
     buckets: [1, 2],
   });
-  const page = await emitted({ components: [till] }, "runtime.md");
+  const page = emitted({ components: [till] }, "runtime.md");
   expect(page).toContain("| `--wait` | duration | `5s` | How long \\| to wait. |");
   expect(page).toContain("| `shop_sales_total` | counter | `item` | Sales. |");
 });

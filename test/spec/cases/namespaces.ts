@@ -5,6 +5,9 @@ export const TENANT_V1 = { "actions-gateway.github.com/tenant": "true" };
 export const GRANT = { "actions-gateway.com/privileged-profile": "allowed" };
 export const GRANT_V1 = { "actions-gateway.github.com/privileged-profile": "allowed" };
 
+/** The namespaces that the cases assume, with their labels. */
+export const NAMESPACES = { tenant: TENANT, "tenant-v1": TENANT_V1, granted: GRANT, "granted-v1": GRANT_V1, plain: {} };
+
 const NO_MARKER = { "actions-gateway.com/tenant": null };
 const profile = (level: string | null) => ({ "actions-gateway.com/security-profile": level });
 export const enforce = (level: string | null) => ({ "pod-security.kubernetes.io/enforce": level });

@@ -43,3 +43,20 @@ export const runnerGroup = (more = {}, metadata = {}) => minimal("RunnerGroup", 
 
 export const tier = (priorityClassName: string, threshold = 5) => ({ priorityClassName, threshold });
 export const pod = (spec: object) => ({ podTemplate: patched(podTemplate, { spec }) });
+
+/** A CRD that takes anything. */
+export function openCrd(apiVersion: string, kind: string, plural: string) {
+  const [group, name] = apiVersion.split("/");
+  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
+  return {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: `${plural}.${group}` },
+    spec: {
+      group,
+      names: { kind, plural },
+      scope: "Namespaced",
+      versions: [{ name, served: true, storage: true, schema }],
+    },
+  };
+}

@@ -373,4 +373,32 @@ const v1Cases = [
   ),
 ];
 
-export const tenantCases: Case[] = [...v2(ALPHA), ...v2(BETA), ...conversionCases, ...v1Cases];
+const many = (count: number, make: (index: number) => unknown) =>
+  Array.from({ length: count }, (_, index) => make(index));
+const busy = (index: number) => ({ ...withEnv(...many(100, (each) => `VARIABLE_${each}`)), name: `c${index}` });
+const domainList = (...last: string[]) => [...many(2000, (index) => `host-${index}.corp.test`), ...last];
+const groupList = (...last: object[]) =>
+  groups(...many(500, (index) => ({ runnerLabels: [`l${index}`], ...tiers("build") })), ...last);
+
+const largeCases = [
+  proxyEnv.onCreate(
+    "with 10,000 variables is judged within the cost limit",
+    template(BETA),
+    specs(pod({ initContainers: many(100, busy) })),
+    specs(pod({ initContainers: [...many(100, busy), withEnv("NO_PROXY")] })),
+  ),
+  v1("around the proxy").onCreate(
+    "with 2,000 entries is judged within the cost limit",
+    v1Gateway(),
+    specs({ proxy: { noProxyCIDRs: domainList() } }),
+    specs({ proxy: { noProxyCIDRs: domainList("github.com") } }),
+  ),
+  v1("allowedPriorityClasses").onCreate(
+    "with 500 groups is judged within the cost limit",
+    v1Gateway(),
+    specs(groupList()),
+    specs(groupList(tiers("x"))),
+  ),
+];
+
+export const tenantCases: Case[] = [...v2(ALPHA), ...v2(BETA), ...conversionCases, ...v1Cases, ...largeCases];
