@@ -107,7 +107,8 @@ function expression(source: string): Code {
   const isExact = /^[^\0\p{Surrogate}]*[^\\\0\p{Surrogate}]$/u.test(source) && !/\\(?:`|\$\{)|[\r\n]/.test(source);
   if (isExact && cel(Object.assign([raw], { raw: [raw] })).source === source)
     return new Code([name("cel"), `\`${raw}\``]);
-  return call("cel.raw", text(source));
+  if (!source.includes("\n") || /[^\P{Cc}\n\t]|\p{Surrogate}/u.test(source)) return call("cel.raw", text(source));
+  return new Code([name("cel"), `.raw(\`${source.replace(/[\\`]|\$\{/g, "\\$&")}\`)`]);
 }
 
 /** Data as code. `Code` within it stays as it is, and keys whose value is undefined are left out. */

@@ -63,7 +63,7 @@ export function kindCode(crd: CustomResourceDefinition, shapes: Shapes): Code {
       call("column", data(name), data(jsonPath), data(rest)),
     );
     const override = patchBetween(built.spec.versions[i] ?? {}, source);
-    const schema = shapes.code(root, [source.name, `${options.kind}Schema`]);
+    const schema = shapes.code(root, [options.kind, source.name]);
     return call("version", data(source.name), data({ schema, ...settings, columns, override }));
   });
   const override = patchBetween(built, { ...crd, spec: { ...crd.spec, versions: built.spec.versions } });

@@ -71,7 +71,7 @@ export class Modules {
 }
 
 function imports(file: string, codes: readonly Code[], homes: ReadonlyMap<string, string>): string {
-  const bySource = new Map<string, string[]>([["actions-gateway/spec", []]]);
+  const bySource = new Map<string, string[]>();
   for (const used of [...new Set(codes.flatMap(({ names }) => [...names]))].sort()) {
     const home = homes.get(used);
     if (home === file) continue;
@@ -79,7 +79,7 @@ function imports(file: string, codes: readonly Code[], homes: ReadonlyMap<string
     bySource.set(source, [...(bySource.get(source) ?? []), used]);
   }
   return [...bySource]
-    .filter(([, names]) => names.length > 0)
+    .sort(([a], [b]) => Number(a.startsWith(".")) - Number(b.startsWith(".")) || (a < b ? -1 : 1))
     .map(([source, names]) => {
       const line = `import { ${names.join(", ")} } from "${source}";\n`;
       return line.length <= 120

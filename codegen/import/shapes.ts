@@ -38,6 +38,11 @@ const singular = (word: string): string =>
         ? word.slice(0, -1)
         : `${word}Item`;
 
+/** A path starts with the kind and version. The root, and `spec` and `status`, are always named after the kind. */
+function words([kind = "", version = "", ...fields]: readonly string[]): string[] {
+  return fields.length > 1 ? [kind, ...fields] : [version, `${kind}-${fields[0] ?? "schema"}`];
+}
+
 /** Writes schemas as code in which each repeated shape is one constant. */
 export class Shapes {
   private readonly byText = new Map<string, Node>();
@@ -58,7 +63,7 @@ export class Shapes {
     for (const root of roots) this.count(root, counted);
   }
 
-  /** The code of a schema. `path` holds the words that its constants may be named after. */
+  /** The code of a schema. Its constants are named after `path`. */
   code(schema: Schema, path: readonly string[]): Code {
     const node = this.intern(schema);
     node.code ??= this.share(node, this.write(schema, node, path), schema, path);
@@ -79,7 +84,7 @@ export class Shapes {
     const isShape = !node.body && schema.properties !== undefined;
     const isRepeated = node.uses > 1 && code.size > WORTH_SHARING;
     if (!isRepeated && !(isShape && code.size > WORTH_NAMING)) return code;
-    const identifier = this.modules.reserve(path);
+    const identifier = this.modules.reserve(words(path));
     const named = isRepeated && isShape && path.length > 2;
     return this.modules.define(identifier, chain(code, named ? [call(".named", data(pascalCase(identifier)))] : []));
   }
