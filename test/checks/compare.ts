@@ -30,13 +30,16 @@ function summarise(errors: { field?: string; message: string }[], words: boolean
 /** Our answer and the server's to a create, or to an update of `old`. Only 1.34's wording is ours. */
 export async function bothAnswers(api, kubernetesVersion, object, old?, words = kubernetesVersion === "1.34") {
   const options = { query: { dryRun: "All" } };
-  const answer = old
-    ? await api.replace(
-        { ...object, metadata: { ...object.metadata, resourceVersion: old.metadata.resourceVersion } },
-        options,
-      )
-    : await api.create(object, options);
   const errors = check(object, { kubernetesVersion, old }).filter(({ severity }) => severity === "error");
+  const metadata = { ...object.metadata, resourceVersion: old?.metadata.resourceVersion };
+  // The server's handler panics on a few senseless schemas, and drops the connection.
+  const answer = await (old ? api.replace({ ...object, metadata }, options) : api.create(object, options)).catch(
+    (error) => {
+      if (error.code !== "ECONNRESET") throw error;
+    },
+  );
+  const verdictOnly = { errors, ours: errors.length > 0 ? ["refused"] : [], theirs: ["refused"] };
+  if (!answer) return verdictOnly;
   const causes = answer.ok ? [] : (answer.body.details?.causes ?? [answer.body]);
   // A server that lacks a function trips over it while it checks a default, where we point at the rule.
   const lacksFunction =
@@ -44,7 +47,7 @@ export async function bothAnswers(api, kubernetesVersion, object, old?, words = 
     !words &&
     answer.text.includes("rule compile error") &&
     answer.text.includes("undeclared reference");
-  if (lacksFunction) return { errors, ours: [String(errors.length > 0)], theirs: ["true"] };
+  if (lacksFunction) return verdictOnly;
   return { errors, ours: summarise(errors, words), theirs: summarise(causes, words) };
 }
 

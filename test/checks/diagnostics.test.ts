@@ -60,6 +60,14 @@ describe("a problem", () => {
     expect(underlined(broken, checkPolicy(broken)[0])).toBe("nmae");
   });
 
+  it("suggests the variable that was meant", () => {
+    const broken = policy({
+      variables: [{ name: "limit", expression: "1" }],
+      validations: [{ expression: "variables.limti > 0" }],
+    });
+    expect(checkPolicy(broken)).toMatchObject([{ code: "cel", fix: 'Did you mean "limit"?' }]);
+  });
+
   it("is reported at each use of a shared schema", () => {
     const shared = object({ a: string({ pattern: "(" }) });
     expect(checkCrd(withSpec(object({ x: shared, y: shared }))).map(({ path }) => path.at(-4))).toEqual(["x", "y"]);

@@ -44,14 +44,16 @@ export function checkDefaults(report: Report, sites: readonly Site[]): boolean {
     const { schema } = site;
     const [at, root] = [site.at.child("default"), isResource(site)];
     const inResource = sitesAbove.slice(sitesAbove.findLastIndex(isResource) + 1);
-    const { value, errors } = inResource.some(isMetaField) ? asMetadata(site, inResource) : asField(report, site);
-    if (errors.length === 0) errors.push(...validateValue(asSeenByDefaults(schema), value, at));
+    const { value, errors: faults } = inResource.some(isMetaField)
+      ? asMetadata(site, inResource)
+      : asField(report, site);
+    let errors = faults.length > 0 ? faults : validateValue(asSeenByDefaults(schema), value, at);
     // A default must pass both as an unchanged value and as a new one.
     let left = budget;
     for (const old of [value, undefined]) {
       if (errors.length > 0) break;
       const outcome = validateRules(schema, value, { at, old, root, budget });
-      errors.push(...outcome.errors);
+      errors = outcome.errors;
       left = Math.min(left, outcome.budget);
     }
     for (const error of errors) report.error("default", { ...error, path: error.path ?? at.steps }, FIX);

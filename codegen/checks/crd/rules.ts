@@ -74,6 +74,10 @@ function showRule(rule: ValidationRule): string {
     .join()}}`;
 }
 
+/** A search for bounds compiles a rule dozens of times, so one schema gets only so many. */
+const MOST_SEARCHES = 50;
+const UNSEARCHED = { fix: "Bound the lists, maps and strings in and around what it reads.", related: [] };
+
 const PARTS = {
   rule: {
     result: "bool",
@@ -92,6 +96,7 @@ const PARTS = {
 /** Compiles the rules at these sites, and holds them to the cost limits for one rule and for the whole schema. */
 export function checkRules(report: Report, sites: readonly Site[], root: FieldPath, options: RuleOptions): void {
   const charges: Charge[] = [];
+  let overBudgetRules = 0;
 
   function checkPart(site: Site, self: Schema, rule: ValidationRule, path: FieldPath, part: keyof typeof PARTS) {
     const [source, at, words] = [rule[part] ?? "", path.child(part), PARTS[part]];
@@ -119,7 +124,7 @@ export function checkRules(report: Report, sites: readonly Site[], root: FieldPa
     const charge = { ...expression, at, cost: outcome.cost * (expression.repeated ? timesRun(site, self) : 1n) };
     charges.push(charge);
     if (charge.cost > RULE_COST_LIMIT && !options.unchanged) {
-      const { fix, related } = suggestBounds(charge, RULE_COST_LIMIT);
+      const { fix, related } = ++overBudgetRules > MOST_SEARCHES ? UNSEARCHED : suggestBounds(charge, RULE_COST_LIMIT);
       const { detail, summary } = overBudget(`estimated ${part} cost`, charge.cost, RULE_COST_LIMIT);
       report.error("rule-cost", forbidden(at, detail), fix, { summary, related });
     }

@@ -67,7 +67,7 @@ function isExempt({ parent, via }: Site): boolean {
   if (!parent) return false;
   if (via === "anyOf") {
     const [first, second, third] = parent.schema.anyOf ?? [];
-    const isFirstAllOf = parent.via === "allOf" && parent.at.steps.at(-1) === 0 && !parent.parent?.nested;
+    const isFirstAllOf = parent.via === "allOf" && !parent.parent?.nested && parent.at.steps.at(-1) === 0;
     if ((!parent.nested || isFirstAllOf) && !third && isBare(first, "integer") && isBare(second, "string")) return true;
   }
   return parent.nested && (via === "additionalProperties" || isExempt(parent));

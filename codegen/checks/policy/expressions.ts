@@ -33,6 +33,14 @@ export function expressionsOf({ matchConditions, variables, validations, auditAn
   return found;
 }
 
+export type Variables = Map<string, Type | undefined>;
+
+/** Declaring only the variables that a text mentions keeps a policy's cost linear in their number. */
+export function mentionedIn(source: string, variables: Variables): Variables {
+  const names = source.match(/\w+/g)?.filter((word) => variables.has(word)) ?? [];
+  return new Map(names.map((name) => [name, variables.get(name)]));
+}
+
 const RESULTS = {
   condition: ["bool"],
   variable: undefined,
@@ -41,6 +49,7 @@ const RESULTS = {
   annotation: ["string", "null_type"],
 };
 
+const MOST_SUGGESTED_FROM = 500;
 const LONGEST_ANNOTATION = 5 * 1024;
 
 /** Refuses text that the server does not even compile. */
@@ -81,7 +90,7 @@ export function checkExpressions(
 ): SoundExpression[] {
   const keyOf = ({ role, source }: Expression) => `${role === "variable" ? "validation" : role} ${source}`;
   const stored = new Set(expressionsOf(old ?? {}).map(keyOf));
-  const variables = spec.variables && new Map<string, Type | undefined>();
+  const variables: Variables | undefined = spec.variables && new Map();
 
   return expressionsOf(spec).flatMap((expression) => {
     if (!checkText(report, expression)) return [];
@@ -89,13 +98,13 @@ export function checkExpressions(
     const text = role === "condition" || role === "annotation" ? trimSpace(source) : source;
     const offset = source.indexOf(text);
     const shown = role === "condition" ? text : source;
-    const environment = policyEnvironment({
-      version: stored.has(keyOf(expression)) ? undefined : kubernetesVersion,
-      params: spec.paramKind && DYN,
-      authorizer: role !== "message",
-      variables: role === "condition" ? undefined : variables,
-    });
-    const result = compile(text, environment);
+    const version = stored.has(keyOf(expression)) ? undefined : kubernetesVersion;
+    const options = { version, params: spec.paramKind && DYN, authorizer: role !== "message" };
+    const visible = role === "condition" ? undefined : variables;
+    const compileWith = (variables?: Variables) => compile(text, policyEnvironment({ ...options, variables }));
+    let result = compileWith(visible && mentionedIn(text, visible));
+    // The advice for a misspelt name needs all the names.
+    if (!result.ok && visible && visible.size <= MOST_SUGGESTED_FROM) result = compileWith(visible);
     if (name !== undefined) variables?.set(name, result.ok ? result.type : undefined);
     if (!result.ok) {
       const { code, fix, details } = explainIssues(at, result.issues, offset);

@@ -1,10 +1,10 @@
 import { check } from "../../cel/check/checker.ts";
 import { expand } from "../../cel/check/expand.ts";
-import { DYN, formatIssues, type Issue, policyEnvironment, schemaType, type Type } from "../../cel/index.ts";
+import { DYN, formatIssues, type Issue, policyEnvironment, schemaType } from "../../cel/index.ts";
 import type { CustomResourceDefinition } from "../../kubernetes/definitions.ts";
 import { explainIssues } from "../expression.ts";
 import type { Report } from "../problem.ts";
-import type { PolicySpec, SoundExpression } from "./expressions.ts";
+import { mentionedIn, type PolicySpec, type SoundExpression, type Variables } from "./expressions.ts";
 import { findKind, type Kind, possibleKinds, servedKinds, typeCheckedKinds, withHiddenFields } from "./kinds.ts";
 
 /** The server's type check does not declare this one. */
@@ -27,29 +27,27 @@ function typing(
 ): Typing {
   const typeOf = (each: Kind) =>
     schemaType(truly ? withHiddenFields(each.schema()) : each.schema(), { resourceRoot: true, name: each.kind });
-  const variables = new Map<string, Type | undefined>(spec.variables?.map(({ name }) => [name, undefined]));
-  const options = { object: typeOf(kind), params: (params && typeOf(params)) ?? DYN, variables };
+  const variables: Variables = new Map(spec.variables?.map(({ name }) => [name, undefined]));
+  const types = { object: typeOf(kind), params: (params && typeOf(params)) ?? DYN };
   const known = new Map<SoundExpression, Issue[]>();
-  const declared = sound.filter(({ role }) => role === "variable");
+  const untyped = sound.filter(({ role }) => role === "variable").reverse();
 
-  return function issuesOf(expression): Issue[] {
-    const { source, ast, uses, name } = expression;
-    let issues = known.get(expression);
-    if (issues) return issues;
-    // Only the variables that it may read are typed first.
-    for (const variable of uses.has("variables") ? declared : []) {
-      if (variable === expression) break;
-      if (source.includes(variable.name ?? "")) issuesOf(variable);
-    }
-    const environment = new Map(policyEnvironment(options).variables);
+  /** Only the types can differ from the compile that passed, so its other stages are not run again. */
+  function typeCheck(expression: SoundExpression): void {
+    const { source, ast, name } = expression;
+    const environment = new Map(policyEnvironment({ ...types, variables: mentionedIn(source, variables) }).variables);
     if (!truly) environment.delete(REQUEST_RESOURCE);
-    // Only the types can differ from the compile that passed, so its other stages are not run again.
-    issues = [];
+    const issues: Issue[] = [];
     const node = expand(ast, STORED, issues);
     check(node, environment, STORED, issues);
     if (name !== undefined) variables.set(name, issues.length === 0 ? node.type : undefined);
     known.set(expression, issues);
-    return issues;
+  }
+
+  return (expression) => {
+    const needsVariables = expression.role === "variable" || expression.uses.has("variables");
+    while (!known.has(expression)) typeCheck((needsVariables && untyped.pop()) || expression);
+    return known.get(expression) ?? [];
   };
 }
 
