@@ -45,7 +45,24 @@ export class Catalog {
     return resource;
   }
 
-  /** The CRD of a kind, if it has been loaded. */
+  /** The kinds of a group, whether they are built in, installed or added. */
+  async kindsIn(group: string): Promise<string[]> {
+    const { builtinResources } = await import("../../codegen/kubernetes/builtin.ts");
+    const added = this.cluster
+      .list("apiextensions.k8s.io", "CustomResourceDefinition")
+      .map((crd) => ({ group: stringAt(crd, "spec", "group"), kind: stringAt(crd, "spec", "names", "kind") ?? "" }));
+    return [...builtinResources, ...this.#unloaded.values(), ...added].flatMap((each) => (each.group === group ? each.kind : []));
+  }
+
+  async isNamespaced(group: string, kind: string): Promise<boolean> {
+    await this.load(group, kind);
+    const crd = this.crd(group, kind);
+    if (crd) return stringAt(crd, "spec", "scope") !== "Cluster";
+    const { builtinResources } = await import("../../codegen/kubernetes/builtin.ts");
+    return builtinResources.find((each) => each.group === group && each.kind === kind)?.namespaced ?? true;
+  }
+
+  /** The CRD of a kind  /** The CRD of a kind, if it has been loaded. */
   crd(group: string, kind: string): JsonObject | undefined {
     return this.cluster
       .list("apiextensions.k8s.io", "CustomResourceDefinition")

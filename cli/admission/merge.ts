@@ -31,10 +31,6 @@ function byKey(items: Json[], mergeKey: string | undefined): Map<string, Json> {
 function mergeList(applied: Json[], wanted: Json[], live: Json[], schema: BuiltinSchema): Json[] {
   const mergeKey = schema["x-kubernetes-patch-merge-key"];
   const [before, after, stored] = [byKey(applied, mergeKey), byKey(wanted, mergeKey), byKey(live, mergeKey)];
-  const same = (items: Map<string, Json>) =>
-    items.size === after.size && [...items.keys()].every((key) => after.has(key));
-  // kubectl does not notice that a list of scalars was only reordered.
-  if (!mergeKey && same(before) && same(stored)) return live;
   const place = new Map([...stored.keys()].map((key, index) => [key, index]));
   // The server puts new items in the room that deleted ones leave at the end of the stored list, and sorts by that too.
   const deleted = mergeKey ? [...stored.keys()].filter((key) => before.has(key) && !after.has(key)).length : 0;

@@ -45,23 +45,14 @@ function valuesAt(value: Json | undefined, [step, ...rest]: string[], path: Json
   return members.flatMap(([key, member]) => valuesAt(member, rest, [...path, key]));
 }
 
-async function isNamespaced(catalog: Catalog, group: string, kind: string): Promise<boolean> {
-  await catalog.load(group, kind);
-  const crd = catalog.crd(group, kind);
-  if (crd) return stringAt(crd, "spec", "scope") !== "Cluster";
-  const { default: builtins } = await import("../../codegen/kubernetes/snapshot/resources.json", {
-    with: { type: "json" },
-  });
-  return builtins.find((each) => each.group === group && each.kind === kind)?.namespaced ?? true;
-}
-
 /** Finds references to objects that are neither among the inputs nor in the state. */
 export function referenceAdvisor(catalog: Catalog, surroundings: Surroundings): Advisor {
-  const kinds = new Map<string, { namespaced: boolean; names: Map<string, string>; anywhere: Set<string> }>();
+  const kinds = new Map<string, { namespaced: boolean | undefined; names: Map<string, string>; anywhere: Set<string> }>();
 
   async function known(group: string, kind: string) {
-    const namespaced = await isNamespaced(catalog, group, kind);
     const all = surroundings.index(group, kind, (_object, _namespace, name) => name);
+    // Finding the scope may load a CRD or the built-in types, and it matters only when there are objects to tell apart.
+    const namespaced = all.size > 0 ? await catalog.isNamespaced(group, kind) : undefined;
     const anywhere = new Set(all.values());
     const found = {
       namespaced,

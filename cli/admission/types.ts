@@ -51,7 +51,7 @@ export interface DryRunOptions {
 }
 
 /** A warning. `message` is complete without the rest, which says where to look. */
-export interface Warning extends Pick<AdmissionError, "path" | "knownFields"> {
+export interface Warning extends Pick<AdmissionError, "path" | "knownFields" | "knownValues"> {
   message: string;
 }
 
@@ -63,6 +63,8 @@ export type Advisor = (resource: Resource) => Advice[];
 export interface Result extends Identity {
   operation: Operation;
   allowed: boolean;
+  /** It was refused because its kind has no definition. */
+  unknownKind?: true;
   /** It was not judged, because of `ignoreUnknownKinds`. */
   skipped?: true;
   errors: AdmissionError[];

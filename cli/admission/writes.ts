@@ -107,8 +107,11 @@ export class Writer {
       auditAnnotations,
       object,
     };
-    if (!verdict.unknownKind || !this.#options.ignoreUnknownKinds) return result;
-    return { ...result, allowed: true, skipped: true, errors: [], warnings: errors };
+    if (!verdict.unknownKind) return result;
+    const knownValues = await this.#catalog.kindsIn(groupOf(apiVersion));
+    const problems = errors.map((error) => ({ ...error, knownValues }));
+    if (!this.#options.ignoreUnknownKinds) return { ...result, unknownKind: true, errors: problems };
+    return { ...result, allowed: true, skipped: true, errors: [], warnings: problems };
   }
 
   /** Sends an AdmissionReview's request as it stands. */

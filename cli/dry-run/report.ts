@@ -1,4 +1,3 @@
-import type { AdmissionError } from "../../codegen/admission/types.ts";
 import { getPath } from "../../codegen/json/access.ts";
 import type { Manifest, Unreadable } from "../../codegen/manifests/index.ts";
 import type { Span } from "../../codegen/text/code-frame.ts";
@@ -37,17 +36,16 @@ export interface Finding {
   span: Span;
 }
 
-export function hintFor({ entry }: Outcome, problem: AdmissionError | Warning): string | undefined {
-  const { path = [], knownFields } = problem;
+export function hintFor({ entry, result }: Outcome, { path = [], knownFields, knownValues }: Warning): string | undefined {
   if (knownFields) return didYouMean(String(path.at(-1)), knownFields);
-  if (!("knownValues" in problem) || !problem.knownValues || entry.type === "error") return undefined;
-  const written = getPath(entry.value, path);
-  return typeof written === "string" ? didYouMean(written, problem.knownValues) : undefined;
+  const written = knownValues && entry.type === "manifest" ? getPath(entry.value, path) : undefined;
+  const near = knownValues && typeof written === "string" ? didYouMean(written, knownValues) : undefined;
+  return near ?? (result.unknownKind && "give its CRD with --state, or pass --ignore-unknown-kinds");
 }
 
 export function findingsOf(outcome: Outcome): Finding[] {
   const { entry, result } = outcome;
-  const finding = (severity: Finding["severity"], message: string, problem: AdmissionError | Warning): Finding => {
+  const finding = (severity: Finding["severity"], message: string, problem: Warning): Finding => {
     const aboutKey = /\b(?:unknown|duplicate) field "/.test(message);
     const span = entry.type === "error" ? entry.span : entry.locate(problem.path ?? [], aboutKey ? "key" : "value");
     return { severity, message, hint: hintFor(outcome, problem), span };

@@ -185,7 +185,11 @@ export function readPiece(source: Source, piece: Piece): (Manifest | Unreadable)
     return parsed.value === null && !piece.list ? [] : flatten(document, [], parsed, piece.list);
   } catch (error) {
     if (!(error instanceof ReadError)) throw error;
-    const foreign = !/\b(?:apiVersion|kind)["']?\s*:/.test(source.text.slice(piece.start, piece.end));
-    return [unreadable(document, source.span(error.offset), error.message, foreign)];
+    const text = source.text.slice(piece.start, piece.end);
+    const foreign = !/\b(?:apiVersion|kind)["']?\s*:/.test(text);
+    // Text pasted from a web page often has them, and they cannot be seen.
+    const pasted = text.search(/(?:^ *|[:-])\u00a0/m);
+    const hint = pasted < 0 ? "" : `; line ${source.span(piece.start + pasted).line} has a no-break space (U+00A0)`;
+    return [unreadable(document, source.span(error.offset), error.message + hint, foreign)];
   }
 }

@@ -1,6 +1,6 @@
 import type { Span } from "../text/code-frame.ts";
 
-/** The text of one file, with line ends as kubectl sees them: CRLF is LF, and the last line has one. */
+/** The text of one file, with LF at the end of every line, the last one included. */
 export class Source {
   readonly file: string;
   readonly text: string;
@@ -9,7 +9,7 @@ export class Source {
   #lineStarts: number[] = [0];
 
   constructor(file: string, text: string, incidental = false) {
-    const lines = text.includes("\r") ? text.replaceAll("\r\n", "\n") : text;
+    const lines = text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text;
     this.file = file;
     this.text = lines.endsWith("\n") ? lines : `${lines}\n`;
     this.incidental = incidental;

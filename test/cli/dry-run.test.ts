@@ -85,6 +85,12 @@ describe("output", () => {
     expect(stdout).not.toMatch(/^::notice/m);
   });
 
+  test("an unknown kind gets the nearest one, or else the flags that help", async () => {
+    const { stdout } = await dryRun("-", {}, `apiVersion: apps/v1\nkind: Deploymnet\n---\n${HEAD}`);
+    expect(stdout).toContain('^ did you mean "Deployment"?');
+    expect(stdout).toContain("^ give its CRD with --state");
+  });
+
   test("no snippet shows a Secret's data", async () => {
     const secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData: {key: hunter2}\n";
     const { stdout } = await dryRun(

@@ -56,12 +56,8 @@ function generate(apiVersion: string, kind: string, spec) {
     .map((each, i) => each.map(([spec, more]) => object(apiVersion, kind, `n${i}`, { spec }, more)));
 }
 
-const comparable = ({ metadata: { labels, annotations, finalizers }, spec }) => ({
-  labels,
-  annotations,
-  finalizers,
-  spec,
-});
+// The order of finalizers means nothing, and kubectl does not always send it.
+const comparable = ({ metadata: { labels, annotations, finalizers }, spec }) => ({ labels, annotations, finalizers: new Set(finalizers), spec });
 
 describeWith([...CONTROL_PLANE, "kubectl"], "compared with kubectl apply", () => {
   const cluster = useControlPlane();

@@ -73,6 +73,14 @@ describe("faults", () => {
     ]);
   });
 
+  test("no document is lost in a file whose lines end in CR alone", () => {
+    expect(outline(`${HEAD}---\n${HEAD}`.replaceAll("\n", "\r"))).toEqual(["1: Probe", "4: Probe"]);
+  });
+
+  test("a no-break space is named as the likely cause", () => {
+    expect(outline(`${HEAD}a:\u00a0b\nc: d\n`)[0]).toContain("line 3 has a no-break space");
+  });
+
   test("the last of a repeated key wins, and the repeat is reported", () => {
     const list = `{"apiVersion": "v1", "kind": "List", "items": [${json(', "a": [{"b": 1, "b": 2}]')}]}`;
     for (const text of [`${HEAD}a:\n- b: 1\n  b: 2\n`, json(', "a": [{"b": 1, "b": 2}]'), list, `# as YAML\n${list}`])
