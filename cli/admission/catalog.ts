@@ -51,7 +51,9 @@ export class Catalog {
     const added = this.cluster
       .list("apiextensions.k8s.io", "CustomResourceDefinition")
       .map((crd) => ({ group: stringAt(crd, "spec", "group"), kind: stringAt(crd, "spec", "names", "kind") ?? "" }));
-    return [...builtinResources, ...this.#unloaded.values(), ...added].flatMap((each) => (each.group === group ? each.kind : []));
+    return [...builtinResources, ...this.#unloaded.values(), ...added].flatMap((each) =>
+      each.group === group ? each.kind : [],
+    );
   }
 
   async isNamespaced(group: string, kind: string): Promise<boolean> {

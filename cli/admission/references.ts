@@ -47,7 +47,10 @@ function valuesAt(value: Json | undefined, [step, ...rest]: string[], path: Json
 
 /** Finds references to objects that are neither among the inputs nor in the state. */
 export function referenceAdvisor(catalog: Catalog, surroundings: Surroundings): Advisor {
-  const kinds = new Map<string, { namespaced: boolean | undefined; names: Map<string, string>; anywhere: Set<string> }>();
+  const kinds = new Map<
+    string,
+    { namespaced: boolean | undefined; names: Map<string, string>; anywhere: Set<string> }
+  >();
 
   async function known(group: string, kind: string) {
     const all = surroundings.index(group, kind, (_object, _namespace, name) => name);

@@ -36,7 +36,10 @@ export interface Finding {
   span: Span;
 }
 
-export function hintFor({ entry, result }: Outcome, { path = [], knownFields, knownValues }: Warning): string | undefined {
+export function hintFor(
+  { entry, result }: Outcome,
+  { path = [], knownFields, knownValues }: Warning,
+): string | undefined {
   if (knownFields) return didYouMean(String(path.at(-1)), knownFields);
   const written = knownValues && entry.type === "manifest" ? getPath(entry.value, path) : undefined;
   const near = knownValues && typeof written === "string" ? didYouMean(written, knownValues) : undefined;

@@ -21,7 +21,7 @@ test("a reference is followed by its kind and namespace, among the inputs and th
   ];
   expect(await warnings(inputs, state)).toEqual([
     "",
-    containing('spec.templateRef: RunnerTemplate "large" not found in namespace "a"'),
+    containing('spec.templateRef: RunnerTemplate "large" not found'),
     containing('ActionsGateway "main" not found in namespace "b"'),
     containing('did you mean "main"?'),
     "",

@@ -57,7 +57,12 @@ function generate(apiVersion: string, kind: string, spec) {
 }
 
 // The order of finalizers means nothing, and kubectl does not always send it.
-const comparable = ({ metadata: { labels, annotations, finalizers }, spec }) => ({ labels, annotations, finalizers: new Set(finalizers), spec });
+const comparable = ({ metadata: { labels, annotations, finalizers }, spec }) => ({
+  labels,
+  annotations,
+  finalizers: new Set(finalizers),
+  spec,
+});
 
 describeWith([...CONTROL_PLANE, "kubectl"], "compared with kubectl apply", () => {
   const cluster = useControlPlane();
