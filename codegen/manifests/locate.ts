@@ -31,6 +31,6 @@ export function findNode(root: YamlNode, path: JsonPath, part: "key" | "value"):
     if (!next?.[1] || (!next[0] && next[1].start < 0)) break;
     [key, node] = next;
   }
-  if (key && (part === "key" || node.kind !== "scalar" || node.start < 0)) return key;
+  if (key && (part === "key" || node.kind !== "scalar" || node.block || node.start < 0)) return key;
   return (node.kind === "mapping" && node.children[0]) || node;
 }

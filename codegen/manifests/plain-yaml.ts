@@ -277,7 +277,7 @@ function node(parent: number, column: number): Json {
   const start = at;
   const isFlow = char === Char.OpenList || char === Char.OpenMap;
   const value = isFlow ? flowNode() : ((column < 0 ? undefined : knownKey()) ?? scalar(false));
-  if (isKey && !isFlow) return column < 0 ? giveUp() : mapping(column, String(value));
+  if (isKey && !isFlow) return column < 0 || typeof value !== "string" ? giveUp() : mapping(column, value);
   nextLine();
   return indent > parent && !isFlow && char !== Char.Quote && char !== Char.Apostrophe
     ? continued(start, parent)

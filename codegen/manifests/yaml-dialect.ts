@@ -29,6 +29,7 @@ export interface EventStream {
 /** Each edit costs another parse, so this bounds the characters parsed for one document. */
 const RESPELLING_BUDGET = 32_000_000;
 const FORBIDDEN = /[^\t\n\r -~\u0085\u00a0-\ufffd]/;
+const STRAY = "this does not fit what comes before it: check the indentation, and for a missing colon or ---";
 const TABS = "tab characters must not be used in indentation";
 const UNDER_INDENTED = "deficient indentation";
 
@@ -171,6 +172,7 @@ export function readEvents(written: string, isJson: boolean): EventStream {
       if (!edit && error.reason === UNDER_INDENTED && at < text.length) throw new ReadError(TABS, original(at));
       if (!edit && unclosed)
         throw new ReadError("a quote or bracket is not closed before this", original(edits[0]?.at ?? at));
+      if (!edit && error.reason.startsWith("end of the stream")) throw new ReadError(STRAY, original(at));
       if (!edit) throw new ReadError(error.reason, original(at));
     }
     if (spent > RESPELLING_BUDGET)

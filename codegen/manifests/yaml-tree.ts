@@ -13,6 +13,8 @@ export interface ScalarNode extends Placed {
   kind: "scalar";
   text: string;
   plain: boolean;
+  /** Written after `|` or `>`, on the lines below. */
+  block: boolean;
 }
 
 /** A mapping's children are its keys and values in turn. */
@@ -67,6 +69,7 @@ export function parseTree(written: string, isJson: boolean): YamlNode | undefine
         tag,
         text: getScalarValue(text, event),
         plain: event.style === SCALAR_STYLE.PLAIN,
+        block: !quote && event.style !== SCALAR_STYLE.PLAIN,
       };
     } else {
       const start = original(event.start);
