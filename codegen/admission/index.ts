@@ -1,4 +1,5 @@
 import { admit } from "./admit.ts";
+import { blameDefinition } from "./broken-state.ts";
 import { State } from "./state.ts";
 import type { Cluster, ClusterOptions } from "./types.ts";
 
@@ -12,6 +13,6 @@ export function createCluster(options: ClusterOptions = {}): Cluster {
     list: (group, kind) => state.list(group, kind),
     resource: async (apiVersion, kind) => (await state.kind(apiVersion, kind))?.resource,
     get: (resource, namespace, name) => state.read(resource, namespace, name),
-    admit: (request) => admit(state, request),
+    admit: (request) => admit(state, request).catch((error: unknown) => blameDefinition(state, error)),
   };
 }

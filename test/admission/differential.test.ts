@@ -6,6 +6,7 @@ import { stringifyJson } from "../../codegen/json/index.ts";
 import { type ControlPlane, startControlPlane } from "../testbed/control-plane.ts";
 import { CONTROL_PLANE, describeWith } from "../testbed/suite.ts";
 import { compareBuiltins } from "./differential/builtins.ts";
+import { compareCorners } from "./differential/corners.ts";
 import { compareCustomResources } from "./differential/custom-resources.ts";
 import type { Tally } from "./differential/judge.ts";
 import { AUDIT_POLICY, comparePolicies } from "./differential/policies.ts";
@@ -34,7 +35,7 @@ describeWith(CONTROL_PLANE, `generated requests get the real server's answer (se
       process.stderr.write(`${JSON.stringify(counts, Object.keys(counts).sort(), 2)}\n`);
   });
 
-  async function agrees(compare: (tally: Tally) => Promise<void>) {
+  async function agrees(compare: (tally: Tally) => Promise<void>, least = size / 200) {
     const tally: Tally = { counts: {}, disagreements: [] };
     await compare(tally);
     Object.assign(counts, tally.counts);
@@ -46,13 +47,17 @@ describeWith(CONTROL_PLANE, `generated requests get the real server's answer (se
     // A generator that only ever got one answer would prove little.
     for (const verdict of ["allowed", "refused"]) {
       const seen = Object.entries(tally.counts).filter(([key]) => key.endsWith(verdict));
-      expect(seen.reduce((sum, [, count]) => sum + count, 0)).toBeGreaterThan(size / 200);
+      expect(seen.reduce((sum, [, count]) => sum + count, 0)).toBeGreaterThan(least);
     }
   }
 
   // Policies come first: the server notices a new kind of param only every half minute once it has looked for any.
   test("policies", { timeout }, () =>
     agrees((tally) => comparePolicies(server.api, `${folder}/audit.log`, tally, seed, size * 0.2, perDefinition)),
+  );
+
+  test("corners that chance would not reach", { timeout }, () =>
+    agrees((tally) => compareCorners(server.api, tally), 3),
   );
 
   test("built-in kinds", { timeout }, () => agrees((tally) => compareBuiltins(server.api, tally, seed, size * 0.1)));

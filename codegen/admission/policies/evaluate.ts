@@ -30,6 +30,8 @@ export interface Inputs {
   /** `object`, `oldObject`, `request` and `params`. */
   common: Bindings;
   namespaceObject: Value;
+  /** Match conditions see the resource in the version that was asked for, and no namespace. */
+  forConditions: Bindings;
   authorizer: Bindings;
 }
 
@@ -121,10 +123,13 @@ export class CompiledPolicy {
   }
 
   /** Gives the error that stands in for the whole evaluation, if there is one. */
-  private run({ common, namespaceObject, authorizer }: Inputs, evaluation: Evaluation): string | undefined {
+  private run(
+    { common, namespaceObject, forConditions, authorizer }: Inputs,
+    evaluation: Evaluation,
+  ): string | undefined {
     const conditions = this.spec.matchConditions?.map(({ expression }) => expression) ?? [];
     if (conditions.length > 0) {
-      const bindings = { ...common, ...authorizer, namespaceObject: null };
+      const bindings = { ...common, ...authorizer, ...forConditions };
       const values = new Phase(this, bindings, MATCH_CONDITIONS_BUDGET).evaluate(conditions);
       if (!values) return OUT_OF_BUDGET;
       if (values.includes(false)) return undefined;

@@ -64,13 +64,15 @@ export function policyInputs(state: State, attributes: Attributes, matched: Grou
   );
   if (!object !== !attributes.object || !old !== !attributes.old) return undefined;
   const user = request.userInfo ?? ADMINISTRATOR;
+  const described = describeRequest(attributes, matched, user);
 
   return {
     common: {
       object: asLive(object),
       oldObject: asLive(old),
-      request: describeRequest(attributes, matched, user),
+      request: described,
     },
+    forConditions: { request: { ...described, resource: described.requestResource }, namespaceObject: null },
     namespaceObject: kind.resource.namespaced ? namespaceNamed(state, namespace) : null,
     authorizer: authorizerBindings((access) => state.view(AUTHORIZER)(access), {
       user: { username: user.username ?? "", groups: user.groups ?? [] },

@@ -9,7 +9,7 @@ const sorted = (items: string[]) => [...new Set(items)].sort();
 /** Drops or levels what the server makes up afresh for each write. */
 function comparable(object) {
   const { uid, resourceVersion, creationTimestamp, managedFields, selfLink, ...metadata } = object.metadata;
-  if (metadata.generateName && metadata.name.startsWith(metadata.generateName))
+  if (metadata.generateName && metadata.name.startsWith(metadata.generateName.slice(0, 58)))
     metadata.name = metadata.name.slice(0, -5);
   return canonicalJson({ ...object, metadata })
     .replace(/kube-api-access-\w{5}/g, "kube-api-access")
@@ -19,7 +19,8 @@ function comparable(object) {
     .replace(/"10\.96\.\d+\.\d+"/g, '"allocated"');
 }
 
-function refusalOf({ body }): string[] {
+function refusalOf({ body, text }): string[] {
+  if (!body) return [`: ${text}`];
   const causes = body.details?.causes;
   if (causes) return causes.map(({ field = "", message }) => `${field}: ${message}`);
   const [, prefix, list] = /^(.*strict decoding error: )(.*)$/s.exec(body.message) ?? [];
@@ -33,6 +34,8 @@ export interface Options {
   verdictOnly?: boolean;
   /** Which of the server's warnings we give too. */
   warnings?: RegExp;
+  /** The request body, where it is not simply the object. */
+  text?: string;
 }
 
 export interface Tally {
@@ -67,7 +70,7 @@ export class Judge {
   async compare(path: string, request, options: Options = {}) {
     const { operation, object, userInfo, fieldValidation = "Strict", fieldManager = "test" } = request;
     const query = { dryRun: "All", fieldManager, fieldValidation };
-    const body = operation === "DELETE" ? undefined : stringifyJson(object);
+    const body = options.text ?? (operation === "DELETE" ? undefined : stringifyJson(object));
     const answer = await this.api.send(METHODS[operation], path, body, {
       query,
       as: userInfo?.username,
