@@ -1305,49 +1305,6 @@ export type DownwardAPIProjection = {
   items?: DownwardAPIVolumeFile[];
 };
 
-export type PodCertificateProjection = {
-  /**
-   * Write the certificate chain at this path in the projected volume.
-   *
-   * Most applications should use credentialBundlePath.  When using keyPath and certificateChainPath, your application needs to check that the key and leaf certificate are consistent, because it is possible to read the files mid-rotation.
-   */
-  certificateChainPath?: string;
-  /**
-   * Write the credential bundle at this path in the projected volume.
-   *
-   * The credential bundle is a single file that contains multiple PEM blocks. The first PEM block is a PRIVATE KEY block, containing a PKCS#8 private key.
-   *
-   * The remaining blocks are CERTIFICATE blocks, containing the issued certificate chain from the signer (leaf and any intermediates).
-   *
-   * Using credentialBundlePath lets your Pod's application code make a single atomic read that retrieves a consistent key and certificate chain.  If you project them to separate files, your application code will need to additionally check that the leaf certificate was issued to the key.
-   */
-  credentialBundlePath?: string;
-  /**
-   * Write the key at this path in the projected volume.
-   *
-   * Most applications should use credentialBundlePath.  When using keyPath and certificateChainPath, your application needs to check that the key and leaf certificate are consistent, because it is possible to read the files mid-rotation.
-   */
-  keyPath?: string;
-  /**
-   * The type of keypair Kubelet will generate for the pod.
-   *
-   * Valid values are "RSA3072", "RSA4096", "ECDSAP256", "ECDSAP384", "ECDSAP521", and "ED25519".
-   */
-  keyType: string;
-  /**
-   * maxExpirationSeconds is the maximum lifetime permitted for the certificate.
-   *
-   * Kubelet copies this value verbatim into the PodCertificateRequests it generates for this projection.
-   *
-   * If omitted, kube-apiserver will set it to 86400(24 hours). kube-apiserver will reject values shorter than 3600 (1 hour).  The maximum allowable value is 7862400 (91 days).
-   *
-   * The signer implementation is then free to issue a certificate with any lifetime *shorter* than MaxExpirationSeconds, but no shorter than 3600 seconds (1 hour).  This constraint is enforced by kube-apiserver. `kubernetes.io` signers will never issue certificates with a lifetime longer than 24 hours.
-   */
-  maxExpirationSeconds?: number;
-  /** Kubelet's generated CSRs will be addressed to this signer. */
-  signerName: string;
-};
-
 export type SecretProjection = {
   /** items if unspecified, each key-value pair in the Data field of the referenced Secret will be projected into the volume as a file whose name is the key and content is the value. If specified, the listed keys will be projected into the specified paths, and unlisted keys will not be present. If a key is specified which is not present in the Secret, the volume setup will error unless it is marked optional. Paths must be relative and may not contain the '..' path or start with '..'. */
   items?: KeyToPath[];
@@ -1364,50 +1321,6 @@ export type ServiceAccountTokenProjection = {
   expirationSeconds?: number;
   /** path is the path relative to the mount point of the file to project the token into. */
   path: string;
-};
-
-export type VolumeProjection = {
-  /**
-   * ClusterTrustBundle allows a pod to access the `.spec.trustBundle` field of ClusterTrustBundle objects in an auto-updating file.
-   *
-   * Alpha, gated by the ClusterTrustBundleProjection feature gate.
-   *
-   * ClusterTrustBundle objects can either be selected by name, or by the combination of signer name and a label selector.
-   *
-   * Kubelet performs aggressive normalization of the PEM contents written into the pod filesystem.  Esoteric PEM features such as inter-block comments and block headers are stripped.  Certificates are deduplicated. The ordering of certificates within the file is arbitrary, and Kubelet may change the order over time.
-   */
-  clusterTrustBundle?: ClusterTrustBundleProjection;
-  /** configMap information about the configMap data to project */
-  configMap?: ConfigMapProjection;
-  /** downwardAPI information about the downwardAPI data to project */
-  downwardAPI?: DownwardAPIProjection;
-  /**
-   * Projects an auto-rotating credential bundle (private key and certificate chain) that the pod can use either as a TLS client or server.
-   *
-   * Kubelet generates a private key and uses it to send a PodCertificateRequest to the named signer.  Once the signer approves the request and issues a certificate chain, Kubelet writes the key and certificate chain to the pod filesystem.  The pod does not start until certificates have been issued for each podCertificate projected volume source in its spec.
-   *
-   * Kubelet will begin trying to rotate the certificate at the time indicated by the signer using the PodCertificateRequest.Status.BeginRefreshAt timestamp.
-   *
-   * Kubelet can write a single file, indicated by the credentialBundlePath field, or separate files, indicated by the keyPath and certificateChainPath fields.
-   *
-   * The credential bundle is a single file in PEM format.  The first PEM entry is the private key (in PKCS#8 format), and the remaining PEM entries are the certificate chain issued by the signer (typically, signers will return their certificate chain in leaf-to-root order).
-   *
-   * Prefer using the credential bundle format, since your application code can read it atomically.  If you use keyPath and certificateChainPath, your application must make two separate file reads. If these coincide with a certificate rotation, it is possible that the private key and leaf certificate you read may not correspond to each other.  Your application will need to check for this condition, and re-read until they are consistent.
-   *
-   * The named signer controls chooses the format of the certificate it issues; consult the signer implementation's documentation to learn how to use the certificates it issues.
-   */
-  podCertificate?: PodCertificateProjection;
-  /** secret information about the secret data to project */
-  secret?: SecretProjection;
-  /** serviceAccountToken is information about the serviceAccountToken data to project */
-  serviceAccountToken?: ServiceAccountTokenProjection;
-};
-
-export type ProjectedVolumeSource = {
-  /** defaultMode are the mode bits used to set permissions on created files by default. Must be an octal value between 0000 and 0777 or a decimal value between 0 and 511. YAML accepts both octal and decimal values, JSON requires decimal values for mode bits. Directories within the path are not affected by this setting. This might be in conflict with other options that affect the file mode, like fsGroup, and the result can be other mode bits set. */
-  defaultMode?: number;
-  /** sources is the list of volume projections. Each entry in this list handles one source. */
-  sources?: VolumeProjection[];
 };
 
 export type QuobyteVolumeSource = {
@@ -1517,7 +1430,7 @@ export type VsphereVirtualDiskVolumeSource = {
   volumePath: string;
 };
 
-export type Volume = {
+export type WorkerVolume = {
   /** awsElasticBlockStore represents an AWS Disk resource that is attached to a kubelet's host machine and then exposed to the pod. Deprecated: AWSElasticBlockStore is deprecated. All operations for the in-tree awsElasticBlockStore type are redirected to the ebs.csi.aws.com CSI driver. More info: https://kubernetes.io/docs/concepts/storage/volumes#awselasticblockstore */
   awsElasticBlockStore?: AWSElasticBlockStoreVolumeSource;
   /** azureDisk represents an Azure Data Disk mount on the host and bind mount to the pod. Deprecated: AzureDisk is deprecated. All operations for the in-tree azureDisk type are redirected to the disk.csi.azure.com CSI driver. */
@@ -1588,7 +1501,92 @@ export type Volume = {
   /** portworxVolume represents a portworx volume attached and mounted on kubelets host machine. Deprecated: PortworxVolume is deprecated. All operations for the in-tree portworxVolume type are redirected to the pxd.portworx.com CSI driver when the CSIMigrationPortworx feature-gate is on. */
   portworxVolume?: PortworxVolumeSource;
   /** projected items for all in one resources secrets, configmaps, and downward API */
-  projected?: ProjectedVolumeSource;
+  projected?: {
+    /** defaultMode are the mode bits used to set permissions on created files by default. Must be an octal value between 0000 and 0777 or a decimal value between 0 and 511. YAML accepts both octal and decimal values, JSON requires decimal values for mode bits. Directories within the path are not affected by this setting. This might be in conflict with other options that affect the file mode, like fsGroup, and the result can be other mode bits set. */
+    defaultMode?: number;
+    /** sources is the list of volume projections. Each entry in this list handles one source. */
+    sources?: {
+      /**
+       * ClusterTrustBundle allows a pod to access the `.spec.trustBundle` field of ClusterTrustBundle objects in an auto-updating file.
+       *
+       * Alpha, gated by the ClusterTrustBundleProjection feature gate.
+       *
+       * ClusterTrustBundle objects can either be selected by name, or by the combination of signer name and a label selector.
+       *
+       * Kubelet performs aggressive normalization of the PEM contents written into the pod filesystem.  Esoteric PEM features such as inter-block comments and block headers are stripped.  Certificates are deduplicated. The ordering of certificates within the file is arbitrary, and Kubelet may change the order over time.
+       */
+      clusterTrustBundle?: ClusterTrustBundleProjection;
+      /** configMap information about the configMap data to project */
+      configMap?: ConfigMapProjection;
+      /** downwardAPI information about the downwardAPI data to project */
+      downwardAPI?: DownwardAPIProjection;
+      /**
+       * Projects an auto-rotating credential bundle (private key and certificate chain) that the pod can use either as a TLS client or server.
+       *
+       * Kubelet generates a private key and uses it to send a PodCertificateRequest to the named signer.  Once the signer approves the request and issues a certificate chain, Kubelet writes the key and certificate chain to the pod filesystem.  The pod does not start until certificates have been issued for each podCertificate projected volume source in its spec.
+       *
+       * Kubelet will begin trying to rotate the certificate at the time indicated by the signer using the PodCertificateRequest.Status.BeginRefreshAt timestamp.
+       *
+       * Kubelet can write a single file, indicated by the credentialBundlePath field, or separate files, indicated by the keyPath and certificateChainPath fields.
+       *
+       * The credential bundle is a single file in PEM format.  The first PEM entry is the private key (in PKCS#8 format), and the remaining PEM entries are the certificate chain issued by the signer (typically, signers will return their certificate chain in leaf-to-root order).
+       *
+       * Prefer using the credential bundle format, since your application code can read it atomically.  If you use keyPath and certificateChainPath, your application must make two separate file reads. If these coincide with a certificate rotation, it is possible that the private key and leaf certificate you read may not correspond to each other.  Your application will need to check for this condition, and re-read until they are consistent.
+       *
+       * The named signer controls chooses the format of the certificate it issues; consult the signer implementation's documentation to learn how to use the certificates it issues.
+       */
+      podCertificate?: {
+        /**
+         * Write the certificate chain at this path in the projected volume.
+         *
+         * Most applications should use credentialBundlePath.  When using keyPath and certificateChainPath, your application needs to check that the key and leaf certificate are consistent, because it is possible to read the files mid-rotation.
+         */
+        certificateChainPath?: string;
+        /**
+         * Write the credential bundle at this path in the projected volume.
+         *
+         * The credential bundle is a single file that contains multiple PEM blocks. The first PEM block is a PRIVATE KEY block, containing a PKCS#8 private key.
+         *
+         * The remaining blocks are CERTIFICATE blocks, containing the issued certificate chain from the signer (leaf and any intermediates).
+         *
+         * Using credentialBundlePath lets your Pod's application code make a single atomic read that retrieves a consistent key and certificate chain.  If you project them to separate files, your application code will need to additionally check that the leaf certificate was issued to the key.
+         */
+        credentialBundlePath?: string;
+        /**
+         * Write the key at this path in the projected volume.
+         *
+         * Most applications should use credentialBundlePath.  When using keyPath and certificateChainPath, your application needs to check that the key and leaf certificate are consistent, because it is possible to read the files mid-rotation.
+         */
+        keyPath?: string;
+        /**
+         * The type of keypair Kubelet will generate for the pod.
+         *
+         * Valid values are "RSA3072", "RSA4096", "ECDSAP256", "ECDSAP384", "ECDSAP521", and "ED25519".
+         */
+        keyType: string;
+        /**
+         * maxExpirationSeconds is the maximum lifetime permitted for the certificate.
+         *
+         * Kubelet copies this value verbatim into the PodCertificateRequests it generates for this projection.
+         *
+         * If omitted, kube-apiserver will set it to 86400(24 hours). kube-apiserver will reject values shorter than 3600 (1 hour).  The maximum allowable value is 7862400 (91 days).
+         *
+         * The signer implementation is then free to issue a certificate with any lifetime *shorter* than MaxExpirationSeconds, but no shorter than 3600 seconds (1 hour).  This constraint is enforced by kube-apiserver. `kubernetes.io` signers will never issue certificates with a lifetime longer than 24 hours.
+         */
+        maxExpirationSeconds?: number;
+        /** Kubelet's generated CSRs will be addressed to this signer. */
+        signerName: string;
+        /** Passed to the certificate's signer. */
+        userAnnotations?: {
+          [k: string]: string;
+        };
+      };
+      /** secret information about the secret data to project */
+      secret?: SecretProjection;
+      /** serviceAccountToken is information about the serviceAccountToken data to project */
+      serviceAccountToken?: ServiceAccountTokenProjection;
+    }[];
+  };
   /** quobyte represents a Quobyte mount on the host that shares a pod's lifetime. Deprecated: Quobyte is deprecated and the in-tree quobyte type is no longer supported. */
   quobyte?: QuobyteVolumeSource;
   /** rbd represents a Rados Block Device mount on the host that shares a pod's lifetime. Deprecated: RBD is deprecated and the in-tree rbd type is no longer supported. */
@@ -1603,7 +1601,7 @@ export type Volume = {
   vsphereVolume?: VsphereVirtualDiskVolumeSource;
 };
 
-export type PodSpec = {
+export type WorkerPodSpec = {
   /** Optional duration in seconds the pod may be active on the node relative to StartTime before the system will actively try to mark it failed and kill associated containers. Value must be a positive integer. */
   activeDeadlineSeconds?: number;
   /** If specified, the pod's scheduling constraints */
@@ -1721,7 +1719,12 @@ export type PodSpec = {
   /** TopologySpreadConstraints describes how a group of pods ought to spread across topology domains. Scheduler will schedule pods in a way which abides by the constraints. All topologySpreadConstraints are ANDed. */
   topologySpreadConstraints?: TopologySpreadConstraint[];
   /** List of volumes that can be mounted by containers belonging to the pod. More info: https://kubernetes.io/docs/concepts/storage/volumes */
-  volumes?: Volume[];
+  volumes?: WorkerVolume[];
+  /** The group of pods that this one is scheduled with, on clusters that support it. */
+  schedulingGroup?: {
+    /** A PodGroup in the same namespace. */
+    podGroupName?: string;
+  };
 };
 
 export type RunnerTemplateSpec = {
@@ -1739,7 +1742,7 @@ export type RunnerTemplateSpec = {
       };
     };
     /** Specification of the desired behavior of the pod. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#spec-and-status */
-    spec?: PodSpec;
+    spec?: WorkerPodSpec;
   };
   /** The image of a `runner` container that names none: GitHub's own when unset. */
   workerImage?: string;
@@ -1830,7 +1833,7 @@ export type RunnerGroupSpec = {
     /** Holds nothing in v1alpha1. */
     metadata?: Record<string, never>;
     /** Specification of the desired behavior of the pod. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#spec-and-status */
-    spec?: PodSpec;
+    spec?: WorkerPodSpec;
   };
   /** The image of a `runner` container that names none: GitHub's own when unset. */
   workerImage?: string;

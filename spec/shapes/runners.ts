@@ -98,8 +98,23 @@ export const activityColumns = [
   column("PendingJobs", ".status.pendingJobs"),
 ];
 
+/** Pod fields newer than the compiler's Kubernetes. Stored templates may hold them, and a schema without them prunes them. */
+const withNewerFields = (spec: ObjectField): ObjectField<unknown> =>
+  spec
+    .edit("volumes.*.projected.sources.*.podCertificate", (certificate) =>
+      certificate.extend({ userAnnotations: s.map(s.string()).doc("Passed to the certificate's signer.") }),
+    )
+    .edit("volumes.*", (volume) => volume.named("WorkerVolume"))
+    .extend({
+      schedulingGroup: s
+        .object({ podGroupName: s.string().doc("A PodGroup in the same namespace.") })
+        .doc("The group of pods that this one is scheduled with, on clusters that support it."),
+    })
+    .named("WorkerPodSpec");
+
 export const podTemplate: ObjectField = s
   .core("PodTemplateSpec")
+  .edit("spec", withNewerFields)
   .edit("metadata", () => s.object().doc("Holds nothing in v1alpha1."))
   .doc(
     "The shape of worker pods. The container named `runner` runs the job, and is added when absent.",

@@ -77,3 +77,17 @@ test("the server stores the same defaults", () => {
     ),
   });
 });
+
+test("a pod template keeps the fields of newer Kubernetes versions that stored objects may hold", () => {
+  const pods = versions.flatMap(({ schema }) => {
+    const { podTemplate, runnerGroups } = schema.openAPIV3Schema.properties.spec.properties;
+    return (podTemplate ?? runnerGroups?.items.properties.podTemplate)?.properties.spec.properties ?? [];
+  });
+  expect(pods).toHaveLength(6);
+  for (const { schedulingGroup, volumes } of pods) {
+    expect(schedulingGroup.properties).toHaveProperty("podGroupName");
+    expect(
+      volumes.items.properties.projected.properties.sources.items.properties.podCertificate.properties,
+    ).toHaveProperty("userAnnotations");
+  }
+});

@@ -2652,6 +2652,11 @@ properties:
                               signerName:
                                 type: string
                                 description: Kubelet's generated CSRs will be addressed to this signer.
+                              userAnnotations:
+                                type: object
+                                additionalProperties:
+                                  type: string
+                                description: Passed to the certificate's signer.
                           secret:
                             description: secret information about the secret data to project
                             type: object
@@ -2890,6 +2895,13 @@ properties:
                       type: string
                       description: volumePath is the path that identifies vSphere volume vmdk
             description: "List of volumes that can be mounted by containers belonging to the pod. More info: https://kubernetes.io/docs/concepts/storage/volumes"
+          schedulingGroup:
+            type: object
+            properties:
+              podGroupName:
+                type: string
+                description: A PodGroup in the same namespace.
+            description: "The group of pods that this one is scheduled with, on clusters that support it."
   workerImage:
     type: string
     description: "The image of a `runner` container that names none: GitHub's own when unset."

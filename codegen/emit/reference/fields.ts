@@ -42,7 +42,7 @@ export class FieldTables {
     const fields: string[][] = [];
     const rules: string[][] = [];
     const visit = (schema: Schema, path: string, isListed: boolean): void => {
-      const shape = path ? this.shapeOf(schema) : undefined;
+      const shape = path && isListed ? this.shapeOf(schema) : undefined;
       const described = shape ? this.shapes.get(shape)?.["x-kubernetes-validations"] : undefined;
       for (const rule of schema["x-kubernetes-validations"] ?? []) {
         if (!described?.includes(rule))
