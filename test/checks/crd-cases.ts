@@ -71,6 +71,7 @@ export const CRD_CASES = {
       resource({}, { [PRESERVE]: true, default: { apiVersion: "v1", kind: "A", metadata: { odd: 1 } } }),
     ),
     "any default for int-or-string": withSpec({ [INT_OR_STRING]: true, default: true }),
+    "a default too large for its format": withSpec(integer({ format: "int32", default: 2 ** 31 })),
     "an unknown format": withSpec(string({ format: "colour" })),
     "keys that every object inherits": withSpec(
       object(

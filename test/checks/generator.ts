@@ -38,7 +38,7 @@ const SLIPS = {
   description: ["a", ""],
   title: ["a"],
   example: [1],
-  format: ["date-time", "duration", "byte", "int32", "ipv4", "colour", "date"],
+  format: ["int64", "date-time", "duration", "byte", "int32", "ipv4", "colour", "date"],
   pattern: ["^a+$", "(", "(?=a)", "\\pL", "a{1001}", "(?i)a", "\\1"],
   enum: [["a", "bb"], [1], [null], []],
   required: [["a"], ["nope"]],

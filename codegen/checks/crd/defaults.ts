@@ -14,23 +14,21 @@ import { EMBEDDED, INT_OR_STRING, isMetaField, isResource, lineage, type Site } 
 const FIX = "Change the default to a value that its own schema and rules allow.";
 
 const SHORT_NAME = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
-const INT32 = 2 ** 31;
+const NAME_FORMATS = new Map<string, Schema>([
+  ["k8s-short-name", { pattern: `^${SHORT_NAME}$`, maxLength: 63 }],
+  ["k8s-long-name", { pattern: `^${SHORT_NAME}(\\.${SHORT_NAME})*$`, maxLength: 253 }],
+]);
 
 /**
  * The server validates a default without first adjusting the schema as it does for objects. So int-or-string admits
- * anything, and formats count that an object is never held to.
+ * anything, and formats that an object is never held to still count.
  */
 const asSeenByDefaults = schemaRewriter((node) => {
   const { [INT_OR_STRING]: isIntOrString, ...plain } = node;
-  const { type, format, minimum = -INT32, maximum = INT32 - 1 } = node;
-  if (type === "integer" && format === "int32") {
-    return { ...plain, minimum: Math.max(Number(minimum), -INT32), maximum: Math.min(Number(maximum), INT32 - 1) };
-  }
+  const { type, format } = node;
   if (!format || formatCheck(format) || type === "integer" || type === "number") return isIntOrString ? plain : node;
-  if (format === "k8s-short-name") return { pattern: `^${SHORT_NAME}$`, maxLength: 63, ...plain };
-  if (format === "k8s-long-name") return { pattern: `^${SHORT_NAME}(\\.${SHORT_NAME})*$`, maxLength: 253, ...plain };
-  // Any format loosens the type check. This one does nothing else.
-  return { ...plain, format: "password" };
+  // Any format loosens the type check, and "password" does nothing else.
+  return { ...NAME_FORMATS.get(format), ...plain, format: "password" };
 });
 
 /** Checks each default against its schema and rules, and returns whether all pass. */
