@@ -1,4 +1,5 @@
 import { RE2JS, RE2JSSyntaxException } from "re2js";
+import { readPlainPattern } from "./plain-pattern.ts";
 
 /** A pattern in Go's syntax, matched in time linear in the text. */
 export interface Pattern {
@@ -36,6 +37,8 @@ function findAll(re2: RE2JS, text: string, limit: number): string[] {
   return found;
 }
 
+/** The native matcher keeps a stack that grows with the text. */
+const LONGEST_NATIVE_TEXT = 10_000;
 const MOST_CACHED = 2000;
 const cache = new Map<string, Pattern>();
 
@@ -43,8 +46,14 @@ const cache = new Map<string, Pattern>();
 export function compilePattern(source: string): Pattern {
   let pattern = cache.get(source);
   if (pattern) return pattern;
-  const re2 = compileRe2(source);
-  pattern = { test: (text) => re2.test(text), findAll: (text, limit) => findAll(re2, text, limit) };
+  const plain = readPlainPattern(source);
+  const native = plain?.native;
+  let compiled = plain ? undefined : compileRe2(source);
+  const re2 = (): RE2JS => (compiled ??= compileRe2(source));
+  pattern = {
+    test: (text) => (native && text.length <= LONGEST_NATIVE_TEXT ? native.test(text) : re2().test(text)),
+    findAll: (text, limit) => findAll(re2(), text, limit),
+  };
   if (cache.size >= MOST_CACHED) cache.clear();
   cache.set(source, pattern);
   return pattern;

@@ -1,3 +1,5 @@
+import { goQuote } from "../schema/go-format.ts";
+
 export interface Instant {
   /** Since 1970-01-01T00:00:00Z. */
   nanos: bigint;
@@ -41,4 +43,46 @@ export function formatRfc3339({ nanos, offset }: Instant): string {
   const fraction = `.${String(nanos - seconds * 1_000_000_000n).padStart(9, "0")}`.replace(/\.?0*$/, "");
   const pad = (part: number): string => String(Math.trunc(Math.abs(part))).padStart(2, "0");
   return clock + fraction + (offset === 0 ? "Z" : `${offset < 0 ? "-" : "+"}${pad(offset / 60)}:${pad(offset % 60)}`);
+}
+
+const DATE_PARTS: [string, RegExp, string?, number?][] = [
+  ["2006", /\d{4}/y],
+  ["-", /-/y],
+  ["01", /\d\d/y, "month", 12],
+  ["-", /-/y],
+  ["02", /\d\d/y],
+];
+const LOCAL_PARTS: typeof DATE_PARTS = [
+  ...DATE_PARTS,
+  ["T", /T/y],
+  ["15", /\d\d?/y, "hour", 23],
+  [":", /:/y],
+  ["04", /\d\d/y, "minute", 59],
+  [":", /:/y],
+  ["05", /\d\d(?:[.,]\d+)?/y, "second", 59],
+];
+const LAYOUTS = {
+  date: DATE_PARTS,
+  local: LOCAL_PARTS,
+  rfc3339: [...LOCAL_PARTS, ["Z07:00", /Z|[+-]\d\d:\d\d/y]] satisfies typeof DATE_PARTS,
+};
+
+/** Why Go's `time.Parse` refuses a text that is known to be bad, in its words. */
+export function timeError(text: string, layout: keyof typeof LAYOUTS): string {
+  const start = `parsing time ${goQuote(text)}`;
+  let at = 0;
+  for (const [name, pattern, unit, most = 0] of LAYOUTS[layout]) {
+    pattern.lastIndex = at;
+    const found = pattern.exec(text)?.[0];
+    if (found === undefined) {
+      const whole = LAYOUTS[layout].map(([part]) => part).join("");
+      return `${start} as "${whole}": cannot parse ${goQuote(text.slice(at))} as "${name}"`;
+    }
+    if (unit && (Number.parseInt(found, 10) > most || (unit === "month" && found === "00")))
+      return `${start}: ${unit} out of range`;
+    at += found.length;
+  }
+  if (at < text.length) return `${start}: extra text: ${goQuote(text.slice(at))}`;
+  if (!parseDate(text.slice(0, 10))) return `${start}: day out of range`;
+  return `${start}: time zone offset ${Number(text.slice(-5, -3)) > 24 ? "hour" : "minute"} out of range`;
 }

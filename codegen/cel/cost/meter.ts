@@ -1,7 +1,17 @@
 import type { NodeOf } from "../check/node.ts";
 import { patternSizeOf } from "../library/formats.ts";
 import { findIn, isMap, keysOf, sizeOf } from "../run/collections.ts";
-import { Abort, CelError, isList, itemsOf, numberIn, Opaque, Optional, type Value } from "../run/values.ts";
+import {
+  Abort,
+  CelError,
+  codePointCount,
+  isList,
+  itemsOf,
+  numberIn,
+  Opaque,
+  Optional,
+  type Value,
+} from "../run/values.ts";
 import { AUTHORIZATION_COST, LIST_COST, PER_CHARACTER, PER_PATTERN_CHARACTER, REQUIREMENT_COST } from "./units.ts";
 
 type Cost = (first: Value, second: Value) => number;
@@ -13,20 +23,24 @@ export interface Meter {
 }
 
 function size(value: Value): number {
+  if (typeof value === "string") return codePointCount(value);
   if (value instanceof Optional && value.value !== undefined) return size(value.value);
   return sizeOf(value) ?? (value instanceof Opaque ? value.size : 1);
 }
 
 const scan = (length: number): number => Math.ceil(length * PER_CHARACTER);
+
+/** Up to ten characters cost one, however many of them are surrogate pairs. */
+const scanOf = (value: Value): number =>
+  typeof value === "string" && value.length <= 10 ? (value === "" ? 0 : 1) : scan(size(value));
+
 const search = (text: Value, patternSize: number): number =>
   scan(size(text) + 1) * Math.ceil(patternSize * PER_PATTERN_CHARACTER);
 
 export function comparisonCost(a: Value, b: Value): number {
-  if (typeof a === "string" && typeof b === "string") {
-    const shorter = Math.min(a.length, b.length);
-    if (shorter <= 10) return shorter === 0 ? 0 : 1;
-  } else if (typeof a === "number" && typeof b === "number") return 1;
-  return scan(Math.min(size(a), size(b)));
+  return typeof a === typeof b && (typeof a === "number" || typeof a === "boolean")
+    ? 1
+    : Math.min(scanOf(a), scanOf(b));
 }
 
 function traversal(value: Value): number {
@@ -47,7 +61,6 @@ function pairwise(list: Value): number {
   return newList(size(list) ** 2 * (typeof first === "string" || first instanceof Uint8Array ? 2 + PER_CHARACTER : 2));
 }
 
-const scanFirst: Cost = (a) => scan(size(a));
 const scanFirstTwice: Cost = (a) => scan(size(a) * 2);
 const searchCost: Cost = (text, pattern) => search(text, size(pattern));
 
@@ -58,7 +71,7 @@ function byName(name: string, takesText: boolean): Cost | undefined {
       return () => AUTHORIZATION_COST;
     case "fieldSelector":
     case "labelSelector":
-      return (_, text) => LIST_COST + scan(size(text)) + Math.ceil(size(text) / 2) * REQUIREMENT_COST;
+      return (_, text) => LIST_COST + scanOf(text) + Math.ceil(size(text) / 2) * REQUIREMENT_COST;
     case "isSorted":
     case "sum":
     case "max":
@@ -78,9 +91,9 @@ function byName(name: string, takesText: boolean): Cost | undefined {
     case "isQuantity":
     case "semver":
     case "isSemver":
-      return scanFirst;
+      return scanOf;
     case "ip":
-      return takesText ? scanFirst : undefined;
+      return takesText ? scanOf : undefined;
     case "replace":
     case "split":
     case "ip.isCanonical":
@@ -89,9 +102,9 @@ function byName(name: string, takesText: boolean): Cost | undefined {
     case "findAll":
       return searchCost;
     case "containsIP":
-      return (range, other) => scan(size(range) * 2) + (takesText ? scan(size(other)) : 0);
+      return (range, other) => scan(size(range) * 2) + (takesText ? scanOf(other) : 0);
     case "containsCIDR":
-      return (range, other) => scan(size(range) * 2) + scan(size(range)) + 1 + (takesText ? scan(size(other)) : 0);
+      return (range, other) => scan(size(range) * 2) + scanOf(range) + 1 + (takesText ? scanOf(other) : 0);
     case "validate":
       return (format, text) => {
         const patternSize = patternSizeOf(format);
@@ -110,10 +123,10 @@ function byOverload({ name, member, args }: NodeOf<"call">, last: string | undef
     case "endsWith":
     case "strings.quote":
     case "format":
-      return scanFirst;
+      return scanOf;
     case "bytes":
     case "string":
-      return isText && last !== name ? scanFirst : undefined;
+      return isText && last !== name ? scanOf : undefined;
     case "@in":
       return last === "list" ? (_, list) => size(list) : undefined;
     case "_<_":
@@ -126,7 +139,7 @@ function byOverload({ name, member, args }: NodeOf<"call">, last: string | undef
     case "matches":
       return member ? searchCost : undefined;
     case "contains":
-      return (text, part) => scan(size(text)) * scan(size(part));
+      return (text, part) => scanOf(text) * scanOf(part);
     case "sets.contains":
     case "sets.intersects":
       return (a, b) => 1 + size(a) * size(b);

@@ -189,7 +189,7 @@ export const OPERATORS: Overload[] = [
   fn("_!=_", [A, A], BOOL),
   fn("_[_]", [LIST, INT], A),
   fn("_[_]", [MAP, A], B),
-  ...sharing((a) => (typeof a === "boolean" ? !a : NO_OVERLOAD), [fn("!_", [BOOL], BOOL)]),
+  fn("!_", [BOOL], BOOL),
   ...sharing(negate, [fn("-_", [DOUBLE], DOUBLE), fn("-_", [INT], INT)]),
   ...sharing(add, [
     ...closed("_+_", [BYTES, DOUBLE, DURATION]),

@@ -23,7 +23,7 @@ export const B = parameter("B");
 
 const isGeneric = (type: Type): boolean => type.kind === "parameter" || type.parameters.some(isGeneric);
 
-/** `run` is left out where the planner evaluates the call itself, because it is lazy or absorbs errors. */
+/** `run` is left out where the planner evaluates the call itself. */
 export function fn(name: string, parameters: Type[], result: Type, run: Run = () => NO_OVERLOAD): Overload {
   const generic = parameters.some(isGeneric) || isGeneric(result);
   return { name, member: false, parameters, result, generic, since: 0, run, checksOperands: false };

@@ -1,19 +1,22 @@
+import { isObject } from "../../json/value.ts";
 import type { Node } from "../check/node.ts";
 import type { Shape } from "../shape.ts";
 import { unescapeName } from "../syntax/names.ts";
+import { optionalValue } from "../types.ts";
 import { findIn, isMap } from "./collections.ts";
 import { ConstantError, type Planner, type Step } from "./frame.ts";
 import {
   CelError,
   isArray,
   isInt,
-  isJsonObject,
   isList,
   NO_OVERLOAD,
   NONE,
   numberIn,
+  Opaque,
   Optional,
   show,
+  TypeValue,
   typeNameOf,
   type Value,
 } from "./values.ts";
@@ -61,6 +64,23 @@ function lookUp(owner: Value, key: Value): Value | undefined {
   return isInt(key) ? owner.at(index) : new CelError(`unsupported index: ${show(key)}`);
 }
 
+/** The server takes an optional apart wherever an access starts from one, and its content loses its schema. */
+function bare(content: Value): Value {
+  if (content instanceof Optional) return content.value === undefined ? null : bare(content.value);
+  if (content instanceof TypeValue) return content.name;
+  if (!(content instanceof Opaque)) return unwrapped(content);
+  return new CelError(`unsupported conversion to ref.Val: ${content.typeName}`);
+}
+
+/** For an access that has no fields or indexes. */
+function baring({ type }: Node, step: Step): Step {
+  if (type.kind !== "dyn" && !optionalValue(type)) return step;
+  return (frame) => {
+    const value = step(frame);
+    return value instanceof Optional && value.value !== undefined ? new Optional(bare(value.value)) : value;
+  };
+}
+
 function follow(root: Step, qualifiers: Qualifier[], presence: boolean, cost: number): Step {
   const last = qualifiers.at(-1);
   return (frame) => {
@@ -70,8 +90,7 @@ function follow(root: Step, qualifiers: Qualifier[], presence: boolean, cost: nu
     let optional = false;
     if (value instanceof Optional) {
       if (value.value === undefined) return presence ? false : value;
-      // The server drops the schema here, so formats and escaped names do not apply past an optional variable.
-      value = unwrapped(value.value);
+      value = bare(value.value);
       optional = true;
     }
     for (const qualifier of qualifiers) {
@@ -112,19 +131,21 @@ function followTyped(
   const total = cost + names.length;
   const name = names.pop() ?? "";
   const leafShape = leaf;
+  const isText = leaf.form === "string";
   return (frame) => {
     const view = frame.slots[slot];
     if (!(view instanceof SchemaMap) || view.shape !== shape) return general(frame);
     let owner = view.data;
     for (let i = 0; i < names.length; i++) {
       const next = owner[names[i]!];
-      if (!isJsonObject(next)) return general(frame);
+      if (!isObject(next)) return general(frame);
       owner = next;
     }
     const data = owner[name];
     if (data == null && !presence) return general(frame);
     frame.cost += total;
     if (data == null) return false;
+    if (isText && typeof data === "string") return presence || data;
     const value = read(data, leafShape);
     return presence && !(value instanceof CelError) ? true : value;
   };
@@ -141,7 +162,7 @@ function planVariable(name: string, planner: Planner, cost: number): Step {
 }
 
 const planPart = (node: Node, planner: Planner): Step =>
-  isAccess(node) ? planAccess(node, planner, false) : planner.plan(node).step;
+  isAccess(node) ? planAccess(node, planner, false) : baring(node, planner.plan(node).step);
 
 function planConditional([condition, ifTrue, ifFalse]: Node[], planner: Planner): Step {
   const test = planner.plan(condition!).step;
@@ -187,10 +208,14 @@ export function planAccess(node: Node, planner: Planner, whole = true): Step {
   const branches = root.kind === "call" && root.name === "_?_:_" ? root.args : undefined;
   const cost = whole ? (branches ? 0 : 1) - (presence ? 1 : 0) : 0;
   if (root.kind !== "ident" || root.type.kind === "type") {
-    const start = branches ? planConditional(branches, planner) : planPart(root, planner);
+    const start = branches
+      ? planConditional(branches, planner)
+      : isAccess(root)
+        ? planPart(root, planner)
+        : planner.plan(root).step;
     return qualifiers.length === 0 ? start : follow(start, qualifiers, presence, cost);
   }
-  if (qualifiers.length === 0) return planVariable(root.name, planner, cost);
+  if (qualifiers.length === 0) return baring(root, planVariable(root.name, planner, cost));
   const general = follow(planVariable(root.name, planner, 0), qualifiers, presence, cost);
   const { shape } = root.type;
   return shape ? followTyped(planner.variable(root.name).slot, shape, qualifiers, presence, cost, general) : general;

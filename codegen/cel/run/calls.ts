@@ -6,7 +6,7 @@ import type { Overload } from "../library/overload.ts";
 import { PATTERN_FUNCTIONS } from "../library/strings.ts";
 import type { Type } from "../types.ts";
 import { equal, hashKey } from "./collections.ts";
-import { ConstantError, charge, constant, type Planned, type Planner, type Step } from "./frame.ts";
+import { ConstantError, charge, constant, type Frame, type Planned, type Planner, type Step } from "./frame.ts";
 import {
   CelError,
   isArray,
@@ -34,16 +34,34 @@ function logical(left: Step, right: Step, decisive: boolean): Step {
   };
 }
 
-function equality(left: Step, right: Step, wanted: boolean): Step {
+function compared(frame: Frame, a: Value, b: Value, wanted: boolean): Value {
+  charge(frame, wanted && a instanceof Opaque ? 1 : comparisonCost(a, b));
+  if (a instanceof CelError) return a;
+  if (b instanceof CelError) return b;
+  const same = equal(a, b);
+  return wanted ? same : same !== true;
+}
+
+const equality =
+  (left: Step, right: Step, wanted: boolean): Step =>
+  (frame) =>
+    compared(frame, left(frame), right(frame), wanted);
+
+/** The commonest test of all: a string against a literal of at most ten characters, which costs one unless empty. */
+function equalityWithWord(left: Step, word: string, wanted: boolean): Step {
   return (frame) => {
-    const a = left(frame);
-    const b = right(frame);
-    charge(frame, wanted && a instanceof Opaque ? 1 : comparisonCost(a, b));
-    if (typeof a === "string" && typeof b === "string") return (a === b) === wanted;
-    if (a instanceof CelError) return a;
-    if (b instanceof CelError) return b;
-    const same = equal(a, b);
-    return wanted ? same : same !== true;
+    const value = left(frame);
+    if (typeof value !== "string") return compared(frame, value, word, wanted);
+    if (value !== "" && word !== "") frame.cost++;
+    return (value === word) === wanted;
+  };
+}
+
+function negation(operand: Step): Step {
+  return (frame) => {
+    const value = operand(frame);
+    frame.cost++;
+    return typeof value === "boolean" ? !value : value instanceof CelError ? value : NO_OVERLOAD;
   };
 }
 
@@ -109,15 +127,22 @@ function withPattern(node: Call, source: string): Implementation | undefined {
 function invoke(node: Call, steps: Step[], run: Implementation, stopEarly: boolean): Step {
   const { before, after } = meterFor(node);
   const [first, second] = steps;
-  if (first && steps.length <= 2 && !after) {
+  if (first && !second && !before && !after) {
     return (frame) => {
       const a = first(frame);
-      if (second && stopEarly && a instanceof CelError) return a;
-      const b = second ? second(frame) : null;
+      frame.cost++;
+      return typeof a === "object" && a instanceof CelError ? a : run(a);
+    };
+  }
+  if (first && second && steps.length === 2 && !after) {
+    return (frame) => {
+      const a = first(frame);
+      const failed = typeof a === "object" && a instanceof CelError;
+      if (failed && stopEarly) return a;
+      const b = second(frame);
       if (before) charge(frame, before(a, b));
       else frame.cost++;
-      if (a instanceof CelError) return a;
-      return !second ? run(a) : b instanceof CelError ? b : run(a, b);
+      return failed ? a : typeof b === "object" && b instanceof CelError ? b : run(a, b);
     };
   }
   return (frame) => {
@@ -140,9 +165,15 @@ export function planCall(node: Call, planner: Planner): Planned {
   const steps = args.map(({ step }) => step);
   const [left, right] = steps;
   const [leftValue, rightValue] = [args[0]?.constant, args[1]?.constant];
+  if (left && name === "!_") return { step: negation(left) };
   if (left && right) {
     if (name === "_&&_" || name === "_||_") return { step: logical(left, right, name === "_||_") };
-    if (name === "_==_" || name === "_!=_") return { step: equality(left, right, name === "_==_") };
+    if (name === "_==_" || name === "_!=_") {
+      const isWord = typeof rightValue === "string" && rightValue.length <= 10;
+      return {
+        step: isWord ? equalityWithWord(left, rightValue, name === "_==_") : equality(left, right, name === "_==_"),
+      };
+    }
     if (name === "or" || name === "orValue") return { step: fallback(left, right, name === "orValue") };
     const lookup = name === "@in" && overloads.length === 1 && isArray(rightValue) && membership(left, rightValue);
     if (lookup) return lookup;

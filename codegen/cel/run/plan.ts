@@ -140,7 +140,10 @@ export function plan(root: Node, variables: ReadonlyMap<string, Type>): Program 
   const inputs = Array.from(planner.inputs, ([name, slot]) => ({ name, slot, convert: reader(variables.get(name)) }));
   return (bindings, costLimit = PER_CALL_LIMIT) => {
     const frame = newFrame(emptySlots.slice(), costLimit);
-    for (const { name, slot, convert } of inputs) frame.slots[slot] = convert(bindings[name]);
+    for (let i = 0; i < inputs.length; i++) {
+      const { name, slot, convert } = inputs[i]!;
+      frame.slots[slot] = convert(bindings[name]);
+    }
     try {
       frame.value = step(frame);
     } catch (error) {

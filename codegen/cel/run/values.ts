@@ -212,7 +212,14 @@ export function show(value: Value): string {
 
 const HIGH_SURROGATE = /[\ud800-\udbff]/;
 
-export const hasAstral = (text: string): boolean => HIGH_SURROGATE.test(text);
+/** Below this length a loop beats the call into the pattern matcher. */
+const SHORT_TEXT = 24;
+
+export function hasAstral(text: string): boolean {
+  if (text.length > SHORT_TEXT) return HIGH_SURROGATE.test(text);
+  for (let at = 0; at < text.length; at++) if ((text.charCodeAt(at) & 0xfc00) === 0xd800) return true;
+  return false;
+}
 
 /** CEL measures and indexes strings by code point. */
 export function codePointCount(text: string): number {

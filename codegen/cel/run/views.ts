@@ -2,7 +2,7 @@ import { jsonEqual } from "../../json/equal.ts";
 import type { Json, JsonObject } from "../../json/value.ts";
 import { isInt64 } from "../../schema/go-format.ts";
 import { parseSchemaDuration } from "../../text/duration.ts";
-import { parseDate, parseRfc3339 } from "../../text/time.ts";
+import { parseDate, parseRfc3339, timeError } from "../../text/time.ts";
 import type { Shape } from "../shape.ts";
 import { escapeName, unescapeName } from "../syntax/names.ts";
 import { equal, findIn, isMap, keysOf, sizeOf } from "./collections.ts";
@@ -58,7 +58,7 @@ function readFormatted(text: string, form: string): Value {
   const instant =
     form === "date" ? parseDate(text) : (parseRfc3339(text) ?? parseRfc3339(`${text || "1970-01-01T00:00:00"}Z`));
   if (instant) return new Timestamp(instant.nanos, instant.offset);
-  return new CelError(`Invalid ${form} formatted string ${text}: cannot parse it as a time`);
+  return new CelError(`Invalid ${form} formatted string ${text}: ${timeError(text, form === "date" ? form : "local")}`);
 }
 
 function readInteger(data: Value): Value | undefined {

@@ -110,6 +110,19 @@ dyn(self).nothing
 optional.of(self).wait.value() == duration('90m')
 optional.of(self).x__dash__y.hasValue()
 optional.of(self).whole.value()
+[optional.of(self)].all(o, o.value().wait == duration('90m'))
+[optional.of(self)].all(o, o.value() == self)
+[optional.of(self)].all(o, self == o.value())
+(self.b ? optional.of(self) : optional.none()).value().x__dash__y
+self.?spec.optMap(s, s.groups[0].tags).value() == ['b', 'a']
+self.?s.optMap(s, self.wait).value()
+self.?s.optMap(s, 1u).value()
+self.?s.optMap(s, [2.0]).value()
+self.?s.optMap(s, {1: 2}).value()
+self.?s.optMap(s, optional.of(1)).value()
+self.?s.optMap(s, optional.none()).value()
+self.?s.optMap(s, quantity('1')).value().isInteger() || true
+self.?s.optMap(s, quantity('1')).hasValue()
 self.?wait.value() == duration('90m')
 self.?spec.groups[7].title.hasValue()
 has(self.?spec.byName.nope.title)
