@@ -25,6 +25,7 @@ const REPEAT = /[*+?]|\{(0|[1-9]\d{0,3})(?:(,)(0|[1-9]\d{0,3})?)?\}/y;
 
 const LONGEST = 1000;
 const MOST_REPEATS = 1000;
+const LONGEST_RUN = 64;
 const MOST_COMPARISONS = 20_000;
 
 /** A part of a pattern: the places where it can start and end, and its JavaScript spelling. */
@@ -117,7 +118,7 @@ class Reader {
     return whole;
   }
 
-  /** A counted repeat is judged as an endless one, which has every path that it has. */
+  /** A counted repeat is judged as an endless one, which has every path that it has, unless it is short and exact. */
   private repeated(part: Part): Part {
     const [text, from, comma, to] = this.take(REPEAT) ?? [];
     if (text === undefined) return part;
@@ -126,6 +127,15 @@ class Reader {
     const repeats = part.repeats * Math.max(1, most === Infinity ? least : most);
     this.plain &&= least <= most && repeats <= MOST_REPEATS;
     this.ambiguous ||= part.optional;
+    if (least === most && most <= LONGEST_RUN && !part.text.startsWith("(")) {
+      let { last } = part;
+      for (let count = 1; count < most; count++) {
+        const { first } = this.place(this.accepts.at(-1) ?? ANY, "");
+        this.link(last, first);
+        last = first;
+      }
+      return { ...part, last, optional: least === 0, repeats, text: part.text + text };
+    }
     if (most > 1) this.link(part.last, part.first);
     return { ...part, optional: part.optional || least === 0, repeats, text: part.text + text };
   }

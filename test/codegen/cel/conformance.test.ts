@@ -13,9 +13,11 @@ import { applies, cases } from "./specification.ts";
 
 const NEWEST = Infinity;
 
+const named = new Map(Object.entries(types)) as Map<string, types.Type>;
+
 function typeFrom(type): types.Type {
-  if (type.primitive) return types[type.primitive.replace("64", "")];
-  if (type.wellKnown) return types[type.wellKnown] ?? types.DYN;
+  if (type.primitive) return named.get(type.primitive.replace("64", ""));
+  if (type.wellKnown) return named.get(type.wellKnown) ?? types.DYN;
   if (type.listType) return types.listOf(typeFrom(type.listType.elemType));
   if (type.mapType) return types.mapOf(typeFrom(type.mapType.keyType), typeFrom(type.mapType.valueType));
   if (type.abstractType)

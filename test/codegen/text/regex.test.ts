@@ -29,18 +29,26 @@ test.each([
   String.raw`^$|^[A-Za-z0-9!#$%&'*+\-.^_|~]+$`,
   "^([0-9]{1,5}(h|m|s|ms)){1,4}$",
   "^https://",
+  "^(?:[a-z0-9/]|%[0-9a-f]{2})+$",
   "needle",
 ])("%s runs natively", (source) => {
   expect(readPlainPattern(source).native).toBeInstanceOf(RegExp);
 });
 
-test.each(["^(a+)+$", "^(a|a)*$", "^(a*)*$", "^(a|aa)+$", "a+$", "^a*a*a*$", "^(a?){25}a{25}$", "^x|a+$"])(
-  "%s, which can backtrack, does not",
-  (source) => {
-    expect(readPlainPattern(source)).toEqual({});
-    expect(compilePattern(source).test(`${"a".repeat(9000)}!`)).toBe(false);
-  },
-);
+test.each([
+  "^(a+)+$",
+  "^(a|a)*$",
+  "^(a*)*$",
+  "^(a|aa)+$",
+  "a+$",
+  "^a*a*a*$",
+  "^(a?){25}a{25}$",
+  "^x|a+$",
+  "^(a{2}|a)+$",
+])("%s, which can backtrack, does not", (source) => {
+  expect(readPlainPattern(source)).toEqual({});
+  expect(compilePattern(source).test(`${"a".repeat(9000)}!`)).toBe(false);
+});
 
 test("a plain pattern is valid to RE2 and matches the same texts", () => {
   const pieces = String.raw`a b - . ^ $ | ( ) (?: [ [^ ] [a-c] [^b] [-a] [\w-] [+--] [\]] \d \w \s \. \- \\ * + ? {2} {0,1} {2,1} {1,} {02} { } , é`;
