@@ -122,7 +122,7 @@ class Admission {
     const { group, kind } = this.kind.resource;
     const { oldObject } = this.request;
     const isParent = oldObject && (this.subResource !== "scale" || oldObject.kind !== "Scale");
-    return isParent ? oldObject : this.state.find(group, kind, this.namespace, this.name);
+    return isParent ? oldObject : this.state.named(group, kind, this.namespace).get(this.name);
   }
 
   private current(): Decoded {

@@ -24,7 +24,7 @@ export function namespaceNamed(state: State, name: string): Decoded {
   const known = state.view(NAMESPACES);
   let namespace = known.get(name);
   if (namespace) return namespace;
-  const stored = state.find("", "Namespace", undefined, name);
+  const stored = state.named("", "Namespace").get(name);
   const metadata = metadataOf(name, stored);
   const phase = stringAt(stored, "status", "phase") ?? (metadata.deletionTimestamp ? "Terminating" : "Active");
   const finalizers = [...new Set([...listAt(stored, "spec", "finalizers"), "kubernetes"])];

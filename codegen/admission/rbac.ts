@@ -45,7 +45,7 @@ class Rbac {
   private readonly clusterRoles: Map<string, JsonObject>;
 
   constructor(private readonly state: State) {
-    this.clusterRoles = new Map([["cluster-admin", CLUSTER_ADMIN], ...state.byName(GROUP, "ClusterRole")]);
+    this.clusterRoles = new Map([["cluster-admin", CLUSTER_ADMIN], ...state.named(GROUP, "ClusterRole")]);
   }
 
   /** A role's own rules, and those of every role that it aggregates. */
@@ -64,8 +64,8 @@ class Rbac {
     if (access.user.groups.includes("system:masters")) return { allowed: true, reason: "" };
     const missing = new Set<string>();
     const bindings = [
-      ...this.state.byName(GROUP, "ClusterRoleBinding").values(),
-      ...(access.namespace ? this.state.inNamespace(GROUP, "RoleBinding", access.namespace) : []),
+      ...this.state.named(GROUP, "ClusterRoleBinding").values(),
+      ...(access.namespace ? this.state.named(GROUP, "RoleBinding", access.namespace).values() : []),
     ];
     for (const binding of bindings) {
       const home = binding.kind === "RoleBinding" ? access.namespace : "";
@@ -74,7 +74,8 @@ class Rbac {
         .find(Boolean);
       if (!subject) continue;
       const [kind = "", name = ""] = [stringAt(binding, "roleRef", "kind"), stringAt(binding, "roleRef", "name")];
-      const role = kind === "Role" ? this.state.find(GROUP, kind, home, name) : this.clusterRoles.get(name);
+      const role =
+        kind === "Role" && home ? this.state.named(GROUP, kind, home).get(name) : this.clusterRoles.get(name);
       if (!role) missing.add(`${kind.toLowerCase()}.${GROUP} ${goQuote(name)} not found`);
       else if (this.rulesOf(role).some((rule) => ruleAllows(rule, access))) {
         const own = `${stringAt(binding, "metadata", "name")}${home && `/${home}`}`;

@@ -5,7 +5,10 @@ import { CustomKind } from "./custom-kind.ts";
 import { apiVersionOf, type Decoded, groupOf, type Kind } from "./kind.ts";
 import type { ClusterOptions, GroupVersionResource, Resource } from "./types.ts";
 
-type Shelf = Map<string, JsonObject>;
+type Named = Map<string, JsonObject>;
+type Shelf = { byNamespace: Map<string, Named>; byName: Named };
+
+const NOTHING: Named = new Map();
 
 const CRDS = ["apiextensions.k8s.io", "CustomResourceDefinition"] as const;
 
@@ -27,34 +30,31 @@ export class State {
 
   add(object: JsonObject): void {
     const [group, kind] = [groupOf(stringAt(object, "apiVersion") ?? ""), stringAt(object, "kind")];
-    const shelf = this.shelves.get(`${group}/${kind}`) ?? new Map<string, JsonObject>();
+    const shelf = this.shelves.get(`${group}/${kind}`) ?? { byNamespace: new Map<string, Named>(), byName: new Map() };
     this.shelves.set(`${group}/${kind}`, shelf);
-    const key = `${stringAt(object, "metadata", "namespace") || "default"}/${stringAt(object, "metadata", "name")}`;
-    // Deleting first keeps the shelf in the order of the latest additions.
-    shelf.delete(key);
-    shelf.set(key, object);
+    const namespace = stringAt(object, "metadata", "namespace") || "default";
+    const neighbours = shelf.byNamespace.get(namespace) ?? new Map<string, JsonObject>();
+    shelf.byNamespace.set(namespace, neighbours);
+    const name = stringAt(object, "metadata", "name") ?? "";
+    neighbours.set(name, object);
+    // Deleting first keeps the latest addition last.
+    shelf.byName.delete(name);
+    shelf.byName.set(name, object);
     for (const view of this.views.keys()) {
       if (view.kinds.some((each) => each[0] === group && each[1] === kind)) this.views.delete(view);
     }
   }
 
   list(group: string, kind: string): JsonObject[] {
-    return [...(this.shelves.get(`${group}/${kind}`)?.values() ?? [])];
+    return [...(this.shelves.get(`${group}/${kind}`)?.byNamespace.values() ?? [])].flatMap((each) => [
+      ...each.values(),
+    ]);
   }
 
-  /** Cluster-scoped objects by name. The server ignores a namespace on them, so the last one added wins. */
-  byName(group: string, kind: string): Map<string, JsonObject> {
-    return new Map(this.list(group, kind).map((object) => [stringAt(object, "metadata", "name") ?? "", object]));
-  }
-
-  inNamespace(group: string, kind: string, namespace: string): JsonObject[] {
-    return this.list(group, kind).filter(
-      (each) => (stringAt(each, "metadata", "namespace") || "default") === namespace,
-    );
-  }
-
-  find(group: string, kind: string, namespace: string | undefined, name: string): JsonObject | undefined {
-    return this.shelves.get(`${group}/${kind}`)?.get(`${namespace || "default"}/${name}`);
+  /** The objects in a namespace, by name. Without one, the kind is cluster-scoped and namespaces do not count. */
+  named(group: string, kind: string, namespace?: string): ReadonlyMap<string, JsonObject> {
+    const shelf = this.shelves.get(`${group}/${kind}`);
+    return (namespace ? shelf?.byNamespace.get(namespace) : shelf?.byName) ?? NOTHING;
   }
 
   view<T>(view: View<T>): T {
@@ -63,7 +63,9 @@ export class State {
   }
 
   read(resource: Resource, namespace: string | undefined, name: string): Decoded | undefined {
-    const stored = this.find(resource.group, resource.kind, resource.namespaced ? namespace : undefined, name);
+    const stored = this.named(resource.group, resource.kind, resource.namespaced ? namespace || "default" : "").get(
+      name,
+    );
     return stored && this.kinds.get(resource)?.read(stored);
   }
 
@@ -92,7 +94,7 @@ export class State {
       ["kind", "plural"].every((key) => stringAt(crd, "spec", "names", key)) &&
       listAt(crd, "spec", "versions").length > 0 &&
       listAt(crd, "spec", "versions").every((version) => objectAt(version));
-    return [...this.byName(...CRDS).values()].filter(isUsable) as unknown as CustomResourceDefinition[];
+    return [...this.named(...CRDS).values()].filter(isUsable) as unknown as CustomResourceDefinition[];
   }
 
   /** The CRD for a kind, whatever versions it serves. */

@@ -30,7 +30,7 @@ const tokenVolume = (name: string): k8s.V1Volume => ({
 function serviceAccount(state: State, { metadata = {} }: k8s.V1Pod, spec: k8s.V1PodSpec): void {
   if (metadata.annotations?.["kubernetes.io/config.mirror"] !== undefined) return;
   spec.serviceAccountName ??= "default";
-  const account = state.find("", "ServiceAccount", metadata.namespace, spec.serviceAccountName);
+  const account = state.named("", "ServiceAccount", metadata.namespace).get(spec.serviceAccountName);
   spec.imagePullSecrets ??= listAt(account, "imagePullSecrets") as k8s.V1LocalObjectReference[];
   if (!(spec.automountServiceAccountToken ?? account?.automountServiceAccountToken ?? true)) return;
   const existing = spec.volumes?.find(({ name }) => name.startsWith("kube-api-access-"));
@@ -44,7 +44,7 @@ function serviceAccount(state: State, { metadata = {} }: k8s.V1Pod, spec: k8s.V1
 }
 
 function priority(state: State, pod: k8s.V1Pod, spec: k8s.V1PodSpec): void {
-  const classes = [...state.byName("scheduling.k8s.io", "PriorityClass").values()] as unknown as k8s.V1PriorityClass[];
+  const classes = [...state.named("scheduling.k8s.io", "PriorityClass").values()] as unknown as k8s.V1PriorityClass[];
   const name = spec.priorityClassName;
   const chosen = name
     ? classes.find(({ metadata }) => metadata?.name === name)
@@ -69,7 +69,7 @@ function defaultTolerations(spec: k8s.V1PodSpec): void {
 }
 
 function limitRanges(state: State, { metadata = {} }: k8s.V1Pod, spec: k8s.V1PodSpec): void {
-  for (const range of state.inNamespace("", "LimitRange", metadata.namespace ?? "")) {
+  for (const range of state.named("", "LimitRange", metadata.namespace ?? "").values()) {
     const items = listAt(goDecode(structType("io.k8s.api.core.v1.LimitRange"), range), "spec", "limits");
     const defaults = (key: string) =>
       Object.fromEntries(
@@ -96,7 +96,7 @@ function limitRanges(state: State, { metadata = {} }: k8s.V1Pod, spec: k8s.V1Pod
 }
 
 function runtimeClass(state: State, spec: k8s.V1PodSpec): void {
-  const found = state.find("node.k8s.io", "RuntimeClass", undefined, spec.runtimeClassName ?? "");
+  const found = state.named("node.k8s.io", "RuntimeClass").get(spec.runtimeClassName ?? "");
   const { overhead, scheduling } = (found ?? {}) as Partial<k8s.V1RuntimeClass>;
   spec.overhead ??= overhead?.podFixed;
   if (!scheduling) return;
@@ -105,7 +105,7 @@ function runtimeClass(state: State, spec: k8s.V1PodSpec): void {
 }
 
 /** The newest class that is marked as the default. */
-function defaultClass(classes: Map<string, JsonObject>, annotation: string): string | undefined {
+function defaultClass(classes: ReadonlyMap<string, JsonObject>, annotation: string): string | undefined {
   const created = (object: JsonObject) => stringAt(object, "metadata", "creationTimestamp") ?? "";
   return [...classes]
     .filter(([, object]) => stringAt(object, "metadata", "annotations", annotation) === "true")
@@ -131,12 +131,12 @@ export const PLUGINS: Readonly<Record<string, (object: never, state: State) => v
   PersistentVolumeClaim(claim: k8s.V1PersistentVolumeClaim, state) {
     protect(claim, "kubernetes.io/pvc-protection");
     if (!claim.spec || claim.metadata?.annotations?.["volume.beta.kubernetes.io/storage-class"] !== undefined) return;
-    const classes = state.byName("storage.k8s.io", "StorageClass");
+    const classes = state.named("storage.k8s.io", "StorageClass");
     claim.spec.storageClassName ??= defaultClass(classes, "storageclass.kubernetes.io/is-default-class");
   },
   Ingress({ metadata, spec }: k8s.V1Ingress, state) {
     if (!spec || metadata?.annotations?.["kubernetes.io/ingress.class"] !== undefined) return;
-    const classes = state.byName("networking.k8s.io", "IngressClass");
+    const classes = state.named("networking.k8s.io", "IngressClass");
     spec.ingressClassName ??= defaultClass(classes, "ingressclass.kubernetes.io/is-default-class");
   },
 };

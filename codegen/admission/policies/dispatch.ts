@@ -40,10 +40,10 @@ const POLICIES: View<BoundPolicy[]> = {
   ],
   build(state) {
     const policies = new Map<string, BoundPolicy>();
-    for (const [name, { spec }] of state.byName(GROUP, "ValidatingAdmissionPolicy")) {
+    for (const [name, { spec }] of state.named(GROUP, "ValidatingAdmissionPolicy")) {
       policies.set(name, { name, spec: (spec ?? {}) as BoundPolicy["spec"], bindings: [] });
     }
-    for (const [name, { spec }] of state.byName(GROUP, "ValidatingAdmissionPolicyBinding")) {
+    for (const [name, { spec }] of state.named(GROUP, "ValidatingAdmissionPolicyBinding")) {
       const binding = { ...(spec as JsonObject), name } as unknown as Binding;
       policies.get(binding.policyName)?.bindings.push(binding);
     }

@@ -1,4 +1,3 @@
-import { stringAt } from "../../json/access.ts";
 import type { JsonObject } from "../../json/value.ts";
 import type { ParamRef } from "../../kubernetes/definitions.ts";
 import type { Kind } from "../kind.ts";
@@ -20,14 +19,10 @@ export function collectParams(
   if (!namespaced && ref.namespace) return "paramRef.namespace must not be provided for a cluster-scoped `paramKind`";
   const { selector } = ref;
   if (!ref.name && !selector) return "one of name or selector must be provided";
-  const direct = ref.name ? state.find(group, name, namespace, ref.name) : undefined;
-  const candidates = () =>
-    namespaced ? state.inNamespace(group, name, namespace) : [...state.byName(group, name).values()];
-  const found = direct
-    ? [direct]
-    : candidates().filter((each) =>
-        selector ? selects(selector, each) : stringAt(each, "metadata", "name") === ref.name,
-      );
+  const candidates = state.named(group, name, namespace);
+  const found = selector
+    ? [...candidates.values()].filter((each) => selects(selector, each))
+    : [candidates.get(ref.name ?? "")].filter((each) => each !== undefined);
   if (found.length === 0 && ref.parameterNotFoundAction === "Deny") {
     return "no params found for policy binding with `Deny` parameterNotFoundAction";
   }
