@@ -27,7 +27,8 @@ function oldestVersion({ crds, policies, bindings }: Definitions): string | unde
   return KUBERNETES_VERSIONS.find((version) => !hasErrors(problems(version)));
 }
 
-const fileName = (identifier: string): string => identifier.replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, "-").toLowerCase();
+const fileName = (identifier: string): string =>
+  identifier.replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, "-").toLowerCase();
 
 /** A spec project that generates these definitions. */
 export function importDefinitions(definitions: Definitions): Imported {

@@ -21,7 +21,7 @@ const olderThanTheRules = [
 
 const examples = (folder: string) =>
   readdirSync(folder)
-    .filter((file) => file.endsWith(".yaml") && file !== "values.yaml")
+    .filter((file) => file.endsWith(".yaml"))
     .flatMap((file) => parseManifests(readFileSync(`${folder}/${file}`, "utf8")));
 
 const orders = (items) =>
@@ -161,16 +161,15 @@ export function admissionSuite(cluster: ControlPlane) {
     }
   });
 
-  test.each(
-    readdirSync("examples", { withFileTypes: true })
-      .filter((entry) => entry.isDirectory() && examples(`examples/${entry.name}`).length > 0)
-      .map(({ name }) => name),
-  )("the example %s is admitted without a warning", async (name) => {
-    const objects = examples(`examples/${name}`);
-    await cluster.api.apply(...objects.filter(({ kind }) => kind === "Namespace"));
-    for (const object of objects.filter(({ kind }) => kind !== "Namespace")) {
-      const { ok, body, warnings } = await cluster.api.create(object, dryRun);
-      expect(ok ? warnings : body.message).toEqual([]);
-    }
-  });
+  test.each(["minimal", "classic", "shared-proxy", "docker-in-docker", "workload-identity", "v1"])(
+    "the example %s is admitted without a warning",
+    async (name) => {
+      const objects = examples(`examples/${name}`);
+      await cluster.api.apply(...objects.filter(({ kind }) => kind === "Namespace"));
+      for (const object of objects.filter(({ kind }) => kind !== "Namespace")) {
+        const { ok, body, warnings } = await cluster.api.create(object, dryRun);
+        expect(ok ? warnings : body.message).toEqual([]);
+      }
+    },
+  );
 }
