@@ -129,7 +129,7 @@ class Dispatch {
       return undefined;
     }
     policy.compiled ??= new CompiledPolicy(policy.spec);
-    return policy.compiled.evaluate({ ...inputs, common: { ...inputs.common, params } });
+    return policy.compiled.evaluate(inputs, params);
   }
 
   private act(policy: BoundPolicy, binding: Binding, { failures, denials }: Evaluation): void {

@@ -26,13 +26,20 @@ export interface Evaluation {
   denials: string[];
 }
 
-export interface Inputs {
-  /** `object`, `oldObject`, `request` and `params`. */
-  common: Bindings;
+/** What one list of expressions reads, apart from `params` and `variables`. */
+export interface Scope {
+  object: Value;
+  oldObject: Value;
+  request: Value;
   namespaceObject: Value;
-  /** Match conditions see the resource in the version that was asked for, and no namespace. */
-  forConditions: Bindings;
-  authorizer: Bindings;
+  authorizer?: Bindings;
+}
+
+export interface Inputs {
+  conditions: Scope;
+  validations: Scope;
+  /** For messages and audit annotations. */
+  texts: Scope;
 }
 
 /** One list of expressions, evaluated against one budget with its own copy of the variables. */
@@ -41,10 +48,21 @@ class Phase {
 
   constructor(
     private readonly policy: CompiledPolicy,
-    bindings: Bindings,
+    { object, oldObject, request, namespaceObject, authorizer }: Scope,
+    params: Value,
     public budget: number,
   ) {
-    this.bindings = { ...bindings, variables: lazyVariables(policy.variableNames, (name) => this.variable(name)) };
+    const names = policy.variableNames;
+    this.bindings = {
+      object,
+      oldObject,
+      request,
+      namespaceObject,
+      params,
+      authorizer: authorizer?.authorizer,
+      "authorizer.requestResource": authorizer?.["authorizer.requestResource"],
+      variables: names.length > 0 ? lazyVariables(names, (name) => this.variable(name)) : undefined,
+    };
   }
 
   private variable(name: string): Value {
@@ -111,9 +129,9 @@ export class CompiledPolicy {
     return run;
   }
 
-  evaluate(inputs: Inputs): Evaluation {
+  evaluate(inputs: Inputs, params: Value): Evaluation {
     const evaluation: Evaluation = { failures: [], annotations: [], denials: [] };
-    const error = this.run(inputs, evaluation);
+    const error = this.run(inputs, params, evaluation);
     if (error === undefined) return evaluation;
     return { failures: this.failsClosed ? [{ index: 0, message: error }] : [], annotations: [], denials: [] };
   }
@@ -123,36 +141,32 @@ export class CompiledPolicy {
   }
 
   /** Gives the error that stands in for the whole evaluation, if there is one. */
-  private run(
-    { common, namespaceObject, forConditions, authorizer }: Inputs,
-    evaluation: Evaluation,
-  ): string | undefined {
+  private run(inputs: Inputs, params: Value, evaluation: Evaluation): string | undefined {
     const conditions = this.spec.matchConditions?.map(({ expression }) => expression) ?? [];
     if (conditions.length > 0) {
-      const bindings = { ...common, ...authorizer, ...forConditions };
-      const values = new Phase(this, bindings, MATCH_CONDITIONS_BUDGET).evaluate(conditions);
+      const values = new Phase(this, inputs.conditions, params, MATCH_CONDITIONS_BUDGET).evaluate(conditions);
       if (!values) return OUT_OF_BUDGET;
       if (values.includes(false)) return undefined;
       const errors = [...new Set(values.flatMap((value) => (value instanceof CelError ? value.message : [])))];
       if (errors.length > 0) return errors.length > 1 ? `[${errors.join(", ")}]` : errors[0];
     }
-    const bindings = { ...common, namespaceObject };
-    return this.validate(bindings, authorizer, evaluation) && this.annotate(bindings, evaluation)
+
+    return this.validate(inputs, params, evaluation) && this.annotate(inputs, params, evaluation)
       ? undefined
       : OUT_OF_BUDGET;
   }
 
   /** False when the budget runs out. */
-  private validate(bindings: Bindings, authorizer: Bindings, { failures }: Evaluation): boolean {
+  private validate(inputs: Inputs, params: Value, { failures }: Evaluation): boolean {
     const validations = this.spec.validations ?? [];
-    const phase = new Phase(this, { ...bindings, ...authorizer }, COST_BUDGET);
+    const phase = new Phase(this, inputs.validations, params, COST_BUDGET);
     const values = phase.evaluate(validations.map(({ expression }) => expression));
     if (!values) return false;
     const sources = validations.map(({ messageExpression }) => messageExpression ?? "");
     // The server evaluates every message. Those of a request that passes matter only if they could use up the budget.
     const mostCost = (sources.filter(Boolean).length + this.variableNames.length) * PER_CALL_LIMIT;
     if (mostCost <= phase.budget && values.every((value) => value === true)) return true;
-    const messages = new Phase(this, bindings, phase.budget).evaluate(sources);
+    const messages = new Phase(this, inputs.texts, params, phase.budget).evaluate(sources);
     for (const [index, { message, expression }] of validations.entries()) {
       const value = values[index];
       if (value instanceof CelError || !messages) {
@@ -166,10 +180,12 @@ export class CompiledPolicy {
     return true;
   }
 
-  private annotate(bindings: Bindings, { annotations, denials }: Evaluation): boolean {
+  private annotate(inputs: Inputs, params: Value, { annotations, denials }: Evaluation): boolean {
     const declared = this.spec.auditAnnotations ?? [];
     if (declared.length === 0) return true;
-    const values = new Phase(this, bindings, COST_BUDGET).evaluate(declared.map((each) => each.valueExpression));
+    const values = new Phase(this, inputs.texts, params, COST_BUDGET).evaluate(
+      declared.map((each) => each.valueExpression),
+    );
     for (const [index, { key }] of declared.entries()) {
       const value = values?.[index];
       if (value instanceof CelError && this.failsClosed) denials.push(value.message);

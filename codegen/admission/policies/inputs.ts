@@ -66,21 +66,25 @@ export function policyInputs(state: State, attributes: Attributes, matched: Grou
   const user = request.userInfo ?? ADMINISTRATOR;
   const described = describeRequest(attributes, matched, user);
 
-  return {
-    common: {
-      object: asLive(object),
-      oldObject: asLive(old),
-      request: described,
-    },
-    forConditions: { request: { ...described, resource: described.requestResource }, namespaceObject: null },
+  const authorizer = authorizerBindings((access) => state.view(AUTHORIZER)(access), {
+    user: { username: user.username ?? "", groups: user.groups ?? [] },
+    group: kind.resource.group,
+    resource: kind.resource.resource,
+    subresource: subResource,
+    namespace,
+    name,
+  });
+  const texts = {
+    object: asLive(object),
+    oldObject: asLive(old),
+    request: described,
     namespaceObject: kind.resource.namespaced ? namespaceNamed(state, namespace) : null,
-    authorizer: authorizerBindings((access) => state.view(AUTHORIZER)(access), {
-      user: { username: user.username ?? "", groups: user.groups ?? [] },
-      group: kind.resource.group,
-      resource: kind.resource.resource,
-      subresource: subResource,
-      namespace,
-      name,
-    }),
+  };
+  // Match conditions see no namespace, and the resource in the version that was asked for.
+  const asked = matched === kind.resource ? described : { ...described, resource: described.requestResource };
+  return {
+    texts,
+    validations: { ...texts, authorizer },
+    conditions: { ...texts, authorizer, request: asked, namespaceObject: null },
   };
 }
