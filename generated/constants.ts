@@ -382,5 +382,11 @@ export const Impairment = {
   /** It is impaired while one of these is True. */
   conditions: ["Degraded","CredentialUnavailable","RunnerVersionTooOld","WorkersUnschedulable"],
   /** A set that is not Ready is impaired, except for these. */
-  passingReasons: ["NoActiveSessions","VerdictPending"],
+  passingReasons: ["NoActiveSessions","VerdictPending","Draining"],
+} as const;
+
+/** The GMC's verdicts. */
+export const Verdicts = {
+  /** The reasons for which a verdict refuses a set. */
+  refusals: ["ProxyNotFound","ProxyShareNotGranted","ProxyBypassesGitHub","CABundleNotFound","CABundleInvalid","RunnerLabelConflict"],
 } as const;

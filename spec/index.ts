@@ -8,14 +8,14 @@ import { runnerSet } from "./kinds/runner-set.ts";
 import { clusterRunnerTemplate, runnerTemplate } from "./kinds/templates.ts";
 import { runnerGroup, v1Gateway } from "./kinds/v1.ts";
 import { names } from "./names.ts";
-import { Impairment, status } from "./status.ts";
+import { Impairment, status, Verdicts } from "./status.ts";
 import { verdict } from "./verdict.ts";
 
 export const v1Kinds = [v1Gateway, runnerGroup];
 export const v2Kinds = [gateway, runnerSet, runnerTemplate, clusterRunnerTemplate, egressProxy];
 
 export const runtime = {
-  constants: { ...constants, Impairment },
+  constants: { ...constants, Impairment, Verdicts },
   names,
   status,
   documents: { verdict },

@@ -29,7 +29,10 @@ export const Impairment = constants("When a set or group counts against its gate
     ["Degraded", "CredentialUnavailable", "RunnerVersionTooOld", "WorkersUnschedulable"],
     "It is impaired while one of these is True.",
   ],
-  passingReasons: [["NoActiveSessions", "VerdictPending"], "A set that is not Ready is impaired, except for these."],
+  passingReasons: [
+    ["NoActiveSessions", "VerdictPending", "Draining"],
+    "A set that is not Ready is impaired, except for these.",
+  ],
 });
 
 const quotaPressure = {
@@ -77,6 +80,10 @@ const gatewayBlockers = [...sharedBlockers, "NotAllowed", "ProvisioningFailed"] 
 
 /** What the GMC decides about a set, and its AGC reports. */
 export const verdictRefusals = [...sharedBlockers, "RunnerLabelConflict"] as const;
+
+export const Verdicts = constants("The GMC's verdicts.", {
+  refusals: [verdictRefusals, "The reasons for which a verdict refuses a set."],
+});
 
 const setBlockers = [
   ...verdictRefusals,

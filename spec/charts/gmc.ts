@@ -3,7 +3,7 @@ import { gmc } from "../components/gmc.ts";
 import { Containers, DataKeys, Image, Install, Markers, Ports } from "../constants.ts";
 import { images } from "./images.ts";
 import { gmcSelector, localObject, partOf } from "./objects.ts";
-import { gmcName, prefixed, release, values } from "./values.ts";
+import { gmcName, prefixed, release, retiredWebhooks, values } from "./values.ts";
 
 const { settings } = gmc;
 const { metrics, topologySpreadConstraints: spread } = values;
@@ -37,6 +37,7 @@ const container = {
     listFlag(settings.allowedEgressCidrs, values.allowedEgressCIDRs),
     listFlag(settings.apiServerCidrs, values.apiServerCIDRs),
     when(values.fqdnPolicyBackend, text`--${settings.fqdnPolicyBackend.flag}=${values.fqdnPolicyBackend}`),
+    text`--${settings.retiredWebhooks.flag}=${retiredWebhooks}`,
     each(values.gmc.extraArgs),
   ],
   env: [

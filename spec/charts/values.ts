@@ -111,3 +111,6 @@ export const prefixed = (name: string) => text`${values.namePrefix}-${name}`;
 
 /** The GMC's Deployment and ServiceAccount. */
 export const gmcName = prefixed("controller-manager");
+
+/** Left by an installation that validated through webhooks. The GMC deletes it. */
+export const retiredWebhooks = prefixed("validating-webhook-configuration");

@@ -80,6 +80,7 @@ spec:
             {{- if .Values.fqdnPolicyBackend }}
             - {{ include "actions-gateway.json" (print "--fqdn-policy-backend=" (default "" .Values.fqdnPolicyBackend)) }}
             {{- end }}
+            - {{ include "actions-gateway.json" (print "--retired-webhook-configuration=" .Values.namePrefix "-validating-webhook-configuration") }}
             {{- range .Values.gmc.extraArgs }}
             - {{ include "actions-gateway.json" . }}
             {{- end }}

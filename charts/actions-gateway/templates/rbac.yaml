@@ -308,6 +308,15 @@ rules:
     verbs:
       - create
       - patch
+  - apiGroups:
+      - admissionregistration.k8s.io
+    resources:
+      - validatingwebhookconfigurations
+    verbs:
+      - get
+      - delete
+    resourceNames:
+      - {{ include "actions-gateway.json" (print .Values.namePrefix "-validating-webhook-configuration") }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
