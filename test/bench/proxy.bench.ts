@@ -72,7 +72,7 @@ async function measure(dir: string, [file, ...args]: string[], issue = selfSigne
     });
   const hold = (count: number) =>
     scenario(undefined, async (open) => {
-      for (const socket of await openMany(count, open)) await echo(socket);
+      await Promise.all((await openMany(count, open)).map((socket) => echo(socket)));
     });
 
   const churn = await scenario(
