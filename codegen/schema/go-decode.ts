@@ -1,7 +1,7 @@
 import { setKey } from "../json/access.ts";
 import { isObject, type Json, type JsonObject, type JsonPath } from "../json/value.ts";
-import { parseRfc3339, wholeSeconds } from "../text/time.ts";
-import { goQuote, isInt64 } from "./go-format.ts";
+import { parseRfc3339, timeError, wholeSeconds } from "../text/time.ts";
+import { isInt64 } from "./go-format.ts";
 
 /** A Go type that the API server decodes JSON into. `name` is what its error messages call it. */
 export type GoType = GoScalar | GoCollection | GoStruct;
@@ -63,14 +63,10 @@ export const RAW = goScalar("runtime.RawExtension", null, (value) => value);
 
 /** A timestamp, which Go writes back in UTC with this many digits of fraction. */
 export function goTime(digits: 0 | 6): GoScalar {
-  const layout = `2006-01-02T15:04:05${digits ? ".000000" : ""}Z07:00`;
   return goScalar("string", null, (value) => {
     if (typeof value !== "string") return undefined;
     const instant = parseRfc3339(value);
-    if (!instant) {
-      const reason = /^\d{4}/.test(value) ? "" : `: cannot parse ${goQuote(value)} as "2006"`;
-      throw new DecodeError(`parsing time ${goQuote(value)} as "${layout}"${reason}`);
-    }
+    if (!instant) throw new DecodeError(timeError(value, "rfc3339"));
     const seconds = wholeSeconds(instant.nanos);
     const text = new Date(Number(seconds) * 1000).toISOString().slice(0, -5);
     const fraction = `${instant.nanos - seconds * 1_000_000_000n}`.padStart(9, "0").slice(0, digits);

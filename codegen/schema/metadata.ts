@@ -116,6 +116,7 @@ function ownerJson({ apiVersion, kind, name, uid, controller, blockOwnerDeletion
 function validateOwners(owners: OwnerReference[], at: FieldPath): FieldError[] {
   const errors: FieldError[] = [];
   let controller: string | undefined;
+  let extras = 0;
   for (const [index, owner] of owners.entries()) {
     const place = (key: string) => ({ field: at.child(key).toString(), path: [...at.steps, index, key] });
     const parts = owner.apiVersion.split("/");
@@ -131,7 +132,8 @@ function validateOwners(owners: OwnerReference[], at: FieldPath): FieldError[] {
     }
     if (!owner.controller) continue;
     const name = `${owner.kind}/${owner.name}`;
-    if (controller) {
+    // Each of these errors repeats the whole list, so a long list would give an answer of its size squared.
+    if (controller && ++extras <= 10) {
       const detail = `Only one reference can have Controller set to true. Found "true" in references for ${controller} and ${name}`;
       errors.push(fieldError("Invalid", entry(at, index), `[${owners.map(ownerJson).join()}]`, detail));
     }

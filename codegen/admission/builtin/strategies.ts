@@ -1,6 +1,7 @@
 import type * as k8s from "@kubernetes/client-node";
 import { jsonEqual } from "../../json/equal.ts";
 import type { Json } from "../../json/value.ts";
+import { now } from "../kind.ts";
 import { PLACEHOLDER_UID } from "../policies/inputs.ts";
 import { prepareNewPod } from "./pod.ts";
 
@@ -48,6 +49,9 @@ function service({ spec }: k8s.V1Service, old: k8s.V1Service | undefined): void 
 export const STRATEGIES: Readonly<Record<string, (object: never, old: never) => void>> = {
   Pod(pod: k8s.V1Pod, old: k8s.V1Pod | undefined) {
     if (!old) prepareNewPod(pod);
+  },
+  PersistentVolume({ status }: k8s.V1PersistentVolume, old: k8s.V1PersistentVolume | undefined) {
+    if (status && !old) Object.assign(status, { lastPhaseTransitionTime: now() });
   },
   Job: job,
   Service: service,

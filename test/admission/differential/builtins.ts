@@ -1,3 +1,4 @@
+import { eventually } from "../../testbed/process.ts";
 import { inParallel, Judge, type Tally } from "./judge.ts";
 import { type Random, seeded } from "./random.ts";
 import { BUILT_IN, randomBuiltin } from "./workloads.ts";
@@ -21,7 +22,20 @@ export const podNeeds = (namespace: string) => [
     value: 100,
     preemptionPolicy: "Never",
   },
+  {
+    apiVersion: "node.k8s.io/v1",
+    kind: "RuntimeClass",
+    metadata: { name: "boxed" },
+    handler: "boxed",
+    overhead: { podFixed: { cpu: "1000m" } },
+    scheduling: { nodeSelector: { boxed: "yes" } },
+  },
 ];
+
+const defaultClass = (kind: string) => ({
+  name: "usual",
+  annotations: { [`${kind}class.kubernetes.io/is-default-class`]: "true" },
+});
 
 function objectsWithin(value, found = []) {
   if (typeof value !== "object" || value === null) return found;
@@ -68,6 +82,23 @@ export async function compareBuiltins(api, tally: Tally, seed: number, size: num
   await judge.install(
     ...NAMESPACES.flatMap((name) => [{ apiVersion: "v1", kind: "Namespace", metadata: { name } }, ...podNeeds(name)]),
     { apiVersion: "v1", kind: "LimitRange", metadata: { name: "limits", namespace: "limited" }, spec: { limits } },
+    {
+      apiVersion: "storage.k8s.io/v1",
+      kind: "StorageClass",
+      metadata: defaultClass("storage"),
+      provisioner: "a.example/b",
+    },
+    {
+      apiVersion: "networking.k8s.io/v1",
+      kind: "IngressClass",
+      metadata: defaultClass("ingress"),
+      spec: { controller: "a.example/b" },
+    },
+  );
+  // The server's plugins read from caches, which fill a moment after the writes.
+  const ingress = randomBuiltin(random, "networking.k8s.io/v1 Ingress", { name: "probe", namespace: "plain" });
+  await eventually(
+    async () => (await api.create(ingress, { query: { dryRun: "All" } })).body.spec.ingressClassName === "usual",
   );
   const types = Object.keys(BUILT_IN);
   const stored = [];

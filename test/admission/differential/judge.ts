@@ -13,7 +13,7 @@ function comparable(object) {
     metadata.name = metadata.name.slice(0, -5);
   return canonicalJson({ ...object, metadata })
     .replace(/kube-api-access-\w{5}/g, "kube-api-access")
-    .replace(/(lastTransitionTime":")[^"]+/g, "$1")
+    .replace(/(last(?:Phase)?TransitionTime":")[^"]+/g, "$1")
     .replace(/(controller-uid":")[\w-]+/g, "$1")
     .replace(/("(?:nodePort|healthCheckNodePort)":)\d+/g, "$10")
     .replace(/"10\.96\.\d+\.\d+"/g, '"allocated"');

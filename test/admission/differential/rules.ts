@@ -109,6 +109,8 @@ export function randomRule(random: Random, schema, correlatable: boolean) {
       rule.rule = random.pick([
         "oldSelf.hasValue()",
         "oldSelf.orValue(self) == self",
+        ...transitions.map((each) => `!oldSelf.hasValue() || (${each.replaceAll("oldSelf", "oldSelf.value()")})`),
+        ...plain.slice(0, 4).map((each) => `oldSelf.optMap(was, ${each.replaceAll("self", "was")}).orValue(true)`),
         `oldSelf.hasValue() || (${random.pick(plain)})`,
       ]);
     }

@@ -30,6 +30,7 @@ const METADATA_SLIPS = [
   { generation: -1, creationTimestamp: null },
   { generation: 1.5 },
   { creationTimestamp: "yesterday" },
+  { creationTimestamp: "2020-02-30T00:00:00Z" },
   { deletionGracePeriodSeconds: 0 },
   { generateName: "A_" },
 ];

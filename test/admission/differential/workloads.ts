@@ -104,6 +104,8 @@ function podSpec(random: Random, restartPolicy?: string) {
       { key: "node.kubernetes.io/unreachable", operator: "Exists" },
     ]),
     nodeSelector: {},
+    runtimeClassName: "boxed",
+    resources: { limits: { cpu: "4M", memory: "1Ti" } },
     securityContext: { fsGroup: 0 },
     terminationGracePeriodSeconds: 0,
     affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } },
@@ -192,6 +194,32 @@ export const BUILT_IN: Record<string, (random: Random) => object> = {
   "v1 ServiceAccount": (random) => random.maybe({ automountServiceAccountToken: false, secrets: [] }),
   "v1 PersistentVolumeClaim": (random) => ({ spec: { ...claim, ...random.maybe({ storageClassName: "" }) } }),
   "v1 Namespace": () => ({}),
+  "v1 PersistentVolume": () => ({
+    spec: {
+      accessModes: ["ReadWriteOnce"],
+      capacity: { storage: "1Gi" },
+      nfs: { server: "s", path: "/", readOnly: false },
+    },
+  }),
+  "storage.k8s.io/v1 StorageClass": () => ({ provisioner: "a.example/b" }),
+  "scheduling.k8s.io/v1 PriorityClass": (random) => random.maybe({ value: 5, globalDefault: false }),
+  "coordination.k8s.io/v1 Lease": (random) => ({
+    spec: random.maybe({ holderIdentity: "", renewTime: "2020-01-02T03:04:05.120000+01:00" }),
+  }),
+  "discovery.k8s.io/v1 EndpointSlice": (random) => ({
+    addressType: "IPv4",
+    ...random.maybe({ endpoints: [{ addresses: ["10.0.0.1"] }], ports: [{ port: 80 }] }),
+  }),
+  "admissionregistration.k8s.io/v1 MutatingWebhookConfiguration": () => ({
+    webhooks: [
+      {
+        name: "a.b.example",
+        sideEffects: "None",
+        admissionReviewVersions: ["v1"],
+        clientConfig: { service: { namespace: "n", name: "s" } },
+      },
+    ],
+  }),
   "v1 ResourceQuota": () => ({ spec: { hard: { cpu: "1000m" } } }),
   "v1 LimitRange": (random) => ({
     spec: { limits: [{ type: "Container", ...random.maybe({ max: { cpu: 2 }, min: { cpu: 0.1, memory: "1Mi" } }) }] },
