@@ -390,3 +390,61 @@ export const Verdicts = {
   /** The reasons for which a verdict refuses a set. */
   refusals: ["ProxyNotFound","ProxyShareNotGranted","ProxyBypassesGitHub","CABundleNotFound","CABundleInvalid","RunnerLabelConflict"],
 } as const;
+
+/** Files through which the Incus runner and a guest talk. */
+export const IncusGuest = {
+  /** The runner's JIT config. The guest deletes it. */
+  payload: "/run/incus-gh-runner/payload.json",
+  /** Written after the payload. It starts the guest's service. */
+  payloadReady: "/run/incus-gh-runner/payload.ready",
+  /** The guest's state. */
+  status: "/run/incus-gh-runner/status.json",
+  /** The job's proof. */
+  proof: "/run/incus-gh-runner-proof/job-proof.dsse.json",
+  /** Written after the proof, which is final from then. */
+  proofReady: "/run/incus-gh-runner-proof/job-proof.ready",
+} as const;
+
+/** Config keys that the Incus runner writes on its instances. */
+export const IncusKeys = {
+  /** What they all start with. A profile may set no such key. */
+  prefix: "user.incus-gh-runner.",
+  /** The controller's incus.owner. Only exact matches are counted or deleted. */
+  owner: "user.incus-gh-runner.owner",
+  /** The UUID in the instance's name. */
+  correlationId: "user.incus-gh-runner.correlation-id",
+  /** When the controller asked for it. */
+  createdAt: "user.incus-gh-runner.created-at",
+  /** The image's full fingerprint. */
+  image: "user.incus-gh-runner.image",
+  /** The image as configured. */
+  imageReference: "user.incus-gh-runner.image-reference",
+  /** JSON: the name and digest of each profile that was copied in. */
+  profiles: "user.incus-gh-runner.profiles",
+  /** The digest of everything it was launched with. */
+  launchDigest: "user.incus-gh-runner.launch-configuration-sha256",
+  /** Its runner's id at GitHub. */
+  runnerId: "user.incus-gh-runner.jit-runner-id",
+  /** Its runner's name at GitHub. */
+  runnerName: "user.incus-gh-runner.jit-runner-name",
+  /** Its scale set's id. */
+  scaleSetId: "user.incus-gh-runner.jit-scale-set-id",
+  /** Its volatile.uuid when it was registered. A copy of it has another. */
+  instanceUuid: "user.incus-gh-runner.instance-uuid",
+} as const;
+
+/** Fixed values of the Incus runner. */
+export const IncusRunner = {
+  /** An instance's name, and its runner's, is this and a UUID. */
+  namePrefix: "incus-gh-runner-",
+  /** Read, if it exists, when --config is not given. */
+  configFile: "/etc/incus-gh-runner/config.yaml",
+  /** The systemd unit's state_dir, where status looks by default. */
+  stateDir: "/run/incus-gh-runner-controller",
+  /** The socket that validate reads by default. */
+  validateSocket: "/var/lib/incus/unix.socket",
+  /** A proof's DSSE payload type. */
+  proofType: "application/vnd.meigma.incus-gh-runner.job-provenance.v1+json",
+  /** What a proof attests. */
+  proofClaim: "github_job_started_for_jit_runner_provisioned_to_incus_vm",
+} as const;

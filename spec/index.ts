@@ -2,6 +2,7 @@ import { agc } from "./components/agc.ts";
 import { gmc } from "./components/gmc.ts";
 import { proxy } from "./components/proxy.ts";
 import * as constants from "./constants.ts";
+import { incusConstants, incusRunner } from "./incus/index.ts";
 import { egressProxy } from "./kinds/egress-proxy.ts";
 import { gateway } from "./kinds/gateway.ts";
 import { runnerSet } from "./kinds/runner-set.ts";
@@ -15,9 +16,9 @@ export const v1Kinds = [v1Gateway, runnerGroup];
 export const v2Kinds = [gateway, runnerSet, runnerTemplate, clusterRunnerTemplate, egressProxy];
 
 export const runtime = {
-  constants: { ...constants, Impairment, Verdicts },
+  constants: { ...constants, Impairment, Verdicts, ...incusConstants },
   names,
   status,
   documents: { verdict },
-  components: [gmc, agc, proxy],
+  components: [gmc, agc, proxy, incusRunner],
 };

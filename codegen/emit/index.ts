@@ -8,6 +8,7 @@ const EMITTERS: Record<string, () => Promise<{ default: Emitter }>> = {
   policies: () => import("./policies.ts"),
   charts: () => import("../chart/index.ts"),
   runtime: () => import("./runtime/index.ts"),
+  formats: () => import("./formats/index.ts"),
   types: () => import("./types/index.ts"),
   definitions: () => import("./definitions.ts"),
   cdk8s: () => import("./cdk8s.ts"),

@@ -7,6 +7,7 @@ export type { ListField, RecordField } from "./collections.ts";
 export { type Column, column } from "./column.ts";
 export { type Late, text } from "./deferred.ts";
 export type { Field, Infer } from "./field.ts";
+export { type Format, type FormatOptions, format } from "./format.ts";
 export { type Kind, type KindOptions, kind } from "./kind.ts";
 export type { Fields, ObjectField } from "./object.ts";
 export { type Check, check, on, type Policy, type PolicyOptions, policy } from "./policy.ts";

@@ -1,4 +1,5 @@
 import { Chart } from "./chart/chart.ts";
+import { Format } from "./format.ts";
 import { Kind } from "./kind.ts";
 import { checkOptions, choices } from "./options.ts";
 import { here, type Site, SpecError } from "./origin.ts";
@@ -15,6 +16,9 @@ export interface ProjectOptions {
   charts?: Chart[];
   /** Constants, names, conditions, flags and metrics for the project's programs. */
   runtime?: RuntimeSpec;
+  formats?: Format[];
+  /** Where the page about the formats goes: `generated/formats.md` by default. */
+  formatsReference?: string;
   /** Where the API reference goes: `generated/reference.md` by default. */
   reference?: string;
   /** Also emits the CRDs as modules in `generated/definitions/`, for a program that carries them. */
@@ -48,7 +52,18 @@ export function defineProject(options: ProjectOptions): Project {
     "a project",
     options,
     [],
-    ["kubernetes", "kinds", "policies", "charts", "runtime", "reference", "definitions", "acceptedBreaks"],
+    [
+      "kubernetes",
+      "kinds",
+      "policies",
+      "charts",
+      "runtime",
+      "formats",
+      "formatsReference",
+      "reference",
+      "definitions",
+      "acceptedBreaks",
+    ],
   );
   checkOptions(
     "runtime",
@@ -63,5 +78,6 @@ export function defineProject(options: ProjectOptions): Project {
   expectAll("kinds", options.kinds, Kind, "kind");
   expectAll("policies", options.policies, Policy, "policy");
   expectAll("charts", options.charts, Chart, "chart");
+  expectAll("formats", options.formats, Format, "format");
   return new Project(options);
 }
