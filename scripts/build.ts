@@ -98,8 +98,20 @@ const lazyBuiltins: Plugin = {
   },
 };
 
+/** The commit and its date, which keeps a build reproducible. Outside a Git checkout both are empty. */
+async function revision(): Promise<Record<string, string>> {
+  const { stdout = "" } = await execa("git", ["log", "-1", "--format=%H %cI"], { reject: false });
+  const [commit = "", date = ""] = stdout.split(" ");
+  return { BUILD_COMMIT: JSON.stringify(commit), BUILD_DATE: JSON.stringify(date) };
+}
+
 async function buildProgram(name: string): Promise<void> {
-  await build({ ...shared, entryPoints: { [name]: `runtime/${name}/main.ts` }, plugins: [lazyBuiltins] });
+  await build({
+    ...shared,
+    entryPoints: { [name]: `runtime/${name}/main.ts` },
+    plugins: [lazyBuiltins],
+    define: await revision(),
+  });
 }
 
 const everything = flags["compiler-only"] ? ["ag"] : ["ag", ...programs()];

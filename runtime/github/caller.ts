@@ -1,9 +1,10 @@
 import { type Backoff, sleep } from "../process/backoff.ts";
 import { describeError } from "../process/logger.ts";
 import { errorFromResponse, GitHubError } from "./errors.ts";
+import { type HttpRequest, TimeoutError } from "./exchange.ts";
 import { unreadable } from "./fields.ts";
 import { retryDelay } from "./retry.ts";
-import { type HttpRequest, type HttpResponse, TimeoutError, type Transport } from "./transport.ts";
+import type { HttpResponse, Transport } from "./transport.ts";
 
 export interface CallPolicy extends Backoff {
   /** Further attempts after a transient failure. */

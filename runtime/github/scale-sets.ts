@@ -142,7 +142,7 @@ export class ScaleSets {
     const call = { ...options, method: "POST", path, body: { name, workFolder: "_work" } };
     const mint = () =>
       this.#service.call("register a runner", call, (answer) => ({
-        runner: readRunner(answer.object("runner")),
+        runner: { ...readRunner(answer.object("runner")), scaleSetId },
         encoded: answer.string("encodedJITConfig"),
       }));
     try {

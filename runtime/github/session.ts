@@ -1,10 +1,10 @@
 import type { Caller } from "./caller.ts";
 import { absent, failedAs, GitHubError } from "./errors.ts";
+import { TimeoutError } from "./exchange.ts";
 import type { Fields } from "./fields.ts";
 import { type Batch, readBatch, readStatistics, type Statistics } from "./messages.ts";
 import { orAbort } from "./retry.ts";
 import type { ActionsService } from "./service.ts";
-import { TimeoutError } from "./transport.ts";
 
 export const SCALE_SETS = "/_apis/runtime/runnerscalesets";
 

@@ -2,17 +2,8 @@ import http from "node:http";
 import https from "node:https";
 import type { Duplex } from "node:stream";
 import { connect, createSecureContext, rootCertificates, type SecureContext } from "node:tls";
+import { exchange, type HttpRequest } from "./exchange.ts";
 import { bypassMatcher, openTunnel, type ProxyOptions } from "./proxy.ts";
-
-export interface HttpRequest {
-  method: string;
-  url: string;
-  headers: Record<string, string>;
-  body?: string;
-  /** For the whole exchange, connecting included. */
-  timeoutMs: number;
-  signal?: AbortSignal;
-}
 
 export interface HttpResponse {
   status: number;
@@ -32,8 +23,6 @@ export interface TransportOptions {
   /** PEM certificates trusted beside the public roots. Asked for at each new connection. */
   ca?: () => string;
 }
-
-export class TimeoutError extends Error {}
 
 const MAX_RESPONSE_BYTES = 32 << 20;
 // The timeout closes idle connections before a load balancer silently forgets them.
@@ -81,54 +70,20 @@ export function createTransport({ proxy, ca }: TransportOptions = {}): Transport
 
   return {
     async send(request) {
-      request.signal?.throwIfAborted();
       const url = new URL(request.url);
       const agents = proxied && !bypasses(url) ? proxied : direct;
-      return exchange(request, url, url.protocol === "https:" ? agents.tls : agents.plain);
+      const agent = url.protocol === "https:" ? agents.tls : agents.plain;
+      const { status, headers, body, truncated } = await exchange(
+        { ...request, url: url.href },
+        agent,
+        MAX_RESPONSE_BYTES,
+      );
+      if (truncated) throw new Error(`the answer is larger than ${MAX_RESPONSE_BYTES >> 20} MiB`);
+      return { status, headers, text: decoder.decode(body) };
     },
     close() {
       for (const agent of Object.values({ ...direct })) agent.destroy();
       for (const agent of Object.values({ ...proxied })) agent.destroy();
     },
   };
-}
-
-/** Sends one request over `agent`, which may as well lead to a Unix socket. */
-export function exchange(request: HttpRequest, url: URL, agent: http.Agent): Promise<HttpResponse> {
-  const { method, headers, body, timeoutMs, signal } = request;
-  return new Promise((resolve, reject) => {
-    const outgoing = (url.protocol === "https:" ? https : http).request(url, { method, headers, agent });
-    const timer = setTimeout(() => fail(new TimeoutError(`no answer within ${timeoutMs / 1000} s`)), timeoutMs);
-    const abort = () => fail(signal?.reason);
-    const finish = () => {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", abort);
-    };
-    function fail(error: unknown) {
-      finish();
-      reject(error);
-      outgoing.destroy();
-    }
-    signal?.addEventListener("abort", abort);
-    outgoing.on("error", fail);
-    outgoing.on("response", (incoming) => {
-      const chunks: Buffer[] = [];
-      let size = 0;
-      incoming.on("error", fail);
-      incoming.on("data", (chunk: Buffer) => {
-        size += chunk.length;
-        if (size > MAX_RESPONSE_BYTES) fail(new Error(`the answer is larger than ${MAX_RESPONSE_BYTES >> 20} MiB`));
-        else chunks.push(chunk);
-      });
-      incoming.on("end", () => {
-        finish();
-        resolve({
-          status: incoming.statusCode ?? 0,
-          headers: incoming.headers,
-          text: decoder.decode(Buffer.concat(chunks)),
-        });
-      });
-    });
-    outgoing.end(body);
-  });
 }

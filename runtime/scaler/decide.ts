@@ -48,7 +48,8 @@ function reasonToRetire(runner: Runner, { policy, mode }: Situation<Worker>, due
   if (!worker || activity === "busy") return undefined;
   if (worker.phase === "stopping") return "ended";
   if (mode === "drain") return "drain";
-  if (worker.phase === "starting" && due(createdAt + policy.startTimeoutMs)) return "start-timeout";
+  const startedAt = worker.startingSince ?? createdAt;
+  if (worker.phase === "starting" && due(startedAt + policy.startTimeoutMs)) return "start-timeout";
   return due(createdAt + policy.maxIdleMs) ? "idle-too-long" : undefined;
 }
 

@@ -37,6 +37,7 @@ export class Listener implements Connection {
   readonly #host: ListenerHost;
   /** A session of ours that may still be open at GitHub, where it would block the next one. */
   #unclosed: SessionRef | undefined;
+  #first: Session | undefined;
   #failures = 0;
   #capacity = 0;
   #poll: { capacity: number; startedAt: number; cancel: AbortController; timer?: NodeJS.Timeout } | undefined;
@@ -44,9 +45,10 @@ export class Listener implements Connection {
   readonly #offers = new Map<number, () => void>();
   readonly #deletions = new Set<Promise<void>>();
 
-  constructor(host: ListenerHost, abandoned?: SessionRef) {
+  constructor(host: ListenerHost, abandoned?: SessionRef, first?: Session) {
     this.#host = host;
     this.#unclosed = abandoned;
+    this.#first = first;
   }
 
   /** GitHub reads the capacity from each poll, so a change restarts the one in flight. */
@@ -81,16 +83,21 @@ export class Listener implements Connection {
   }
 
   async #open(signal: AbortSignal): Promise<Session> {
+    const session = this.#first ?? (await this.#openAnew(signal));
+    this.#first = undefined;
+    this.session = this.#unclosed = { scaleSetId: session.scaleSetId, id: session.id };
+    this.failure = undefined;
+    this.#learn(session.statistics);
+    return session;
+  }
+
+  async #openAnew(signal: AbortSignal): Promise<Session> {
     const { scaleSets, owner } = this.#host;
     const { id } = await this.#host.findScaleSet(signal);
     if (this.#unclosed) await this.#closeSession();
     signal.throwIfAborted();
     // Not abortable: a session whose id we never learn could not be closed.
-    const session = await scaleSets.openSession(id, owner, { retries: 0 });
-    this.session = this.#unclosed = { scaleSetId: id, id: session.id };
-    this.failure = undefined;
-    this.#learn(session.statistics);
-    return session;
+    return scaleSets.openSession(id, owner, { retries: 0 });
   }
 
   async #close(ended: AbortController): Promise<void> {

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { GitHub } from "../github/client.ts";
 import type { JobMessage } from "../github/messages.ts";
 import { orAbort } from "../github/retry.ts";
+import type { Session } from "../github/session.ts";
 import { MAX_TIMER_MS, retry, sleep } from "../process/backoff.ts";
 import type { Logger } from "../process/logger.ts";
 import { audit } from "./audit.ts";
@@ -25,6 +26,8 @@ export interface ScalerOptions<W extends Worker> {
   mode?: Mode;
   /** A dead predecessor's session. Closing it saves the 90 s that it takes to lapse. */
   abandonedSession?: SessionRef;
+  /** Already open, by a caller that would rather exit than retry. */
+  firstSession?: Session;
   log: Logger;
   /**
    * Every job message, at least once, with the worker it names. The message stays at GitHub until the promise
@@ -99,6 +102,7 @@ export class Scaler<W extends Worker> {
         failed: (operation, error) => emit({ type: "failed", operation, error }),
       },
       options.abandonedSession,
+      options.firstSession,
     );
     void this.#inventory.run(signal);
     this.setMode(options.mode ?? "serve");

@@ -14,6 +14,8 @@ export interface Worker {
    */
   phase: "starting" | "running" | "stopping" | "ended";
   createdAt: number;
+  /** When the start timeout began, if not at creation. */
+  startingSince?: number;
   /** Store it with the worker. Without it the registration is looked up by name. */
   runnerId?: number;
   /** Keeps an ended worker until then, holding no slot. Without it, it is removed at once and holds one till gone. */

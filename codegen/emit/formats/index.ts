@@ -82,7 +82,7 @@ export default async function emitFormats({ project }: Model): Promise<Emitted> 
     const type = pascalCase(name);
     const { checks, titles } = bare(json);
     const source = [
-      "// @ts-nocheck: the last part is JavaScript compiled by ajv.\n/* oxlint-disable */",
+      "/* oxlint-disable */\n// @ts-nocheck: the last part is JavaScript compiled by ajv.",
       'import { characters, isDeepStrictEqual, type Result, validator } from "./support.ts";\n',
       docComment(schema.description) + (await declareType(type, new Shapes().body(filledIn(schema)))),
       overridesSource(overrides),

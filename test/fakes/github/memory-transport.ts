@@ -1,5 +1,6 @@
+import { TimeoutError } from "../../../runtime/github/exchange.ts";
 import { orAbort } from "../../../runtime/github/retry.ts";
-import { TimeoutError, type Transport } from "../../../runtime/github/transport.ts";
+import type { Transport } from "../../../runtime/github/transport.ts";
 import type { FakeGitHub } from "./fake.ts";
 
 /** Reaches the fake with no I/O, so that fake timers can run hours in a moment. */

@@ -1,0 +1,197 @@
+import { randomUUID } from "node:crypto";
+import { IncusGuest, IncusKeys, IncusRunner } from "../../../generated/constants.ts";
+import type { IncusGuestPayload } from "../../../generated/formats/incus-guest-payload.ts";
+import { orAbort } from "../../github/retry.ts";
+import type { RunnerRecord } from "../../github/scale-sets.ts";
+import { sleep } from "../../process/backoff.ts";
+import type { Logger } from "../../process/logger.ts";
+import { withDeadline } from "../../scaler/deadline.ts";
+import { type Backend, CreateRefused, type Launch, type PolledInventory } from "../../scaler/types.ts";
+import { type Diagnostics, MAX_CONSOLE_BYTES } from "../diagnostics.ts";
+import { type Incus, type Instance, instancePath, missing } from "./client.ts";
+import { goJson, type LaunchInput, launchDigest } from "./digests.ts";
+import { Fleet, type Machine } from "./fleet.ts";
+import { atMost, GuestReader } from "./guests.ts";
+import { type Identity, isRunning, type Ownership, uuidOf } from "./ownership.ts";
+import { driftedProfile } from "./preflight.ts";
+
+export interface BackendOptions {
+  incus: Incus;
+  ownership: Ownership;
+  launch: LaunchInput;
+  imageReference: string;
+  bootstrapMs: number;
+  intervalMs: number;
+  diagnostics: Diagnostics | undefined;
+  log: Logger;
+}
+
+const PUSH_RETRY_MS = 250;
+/** A booting VM holds its place among the concurrent operations this long. One with a dead agent then lets go of it. */
+const BOOT_TURN_MS = 15_000;
+const GUEST_PATIENCE_MS = 1000;
+
+export class IncusBackend implements Backend<Machine> {
+  readonly fleet: Fleet;
+  readonly inventory: PolledInventory<Machine>;
+  /** The pinned profile that has changed. It pauses new capacity. */
+  drift: string | undefined;
+  readonly #options: BackendOptions;
+  readonly #deliveries = new Map<string, { stop: AbortController; done: Promise<void> }>();
+
+  constructor(options: BackendOptions) {
+    this.#options = options;
+    const { incus, ownership, bootstrapMs, intervalMs, log } = options;
+    const guests = new GuestReader(incus, (runner, err) => log.warn({ runner, err }, "cannot read a guest's status"));
+    this.fleet = new Fleet(ownership, guests, bootstrapMs);
+    const list = async (signal: AbortSignal) =>
+      (await Promise.all([this.fleet.list(signal, GUEST_PATIENCE_MS), this.#checkProfiles(signal)]))[0];
+    this.inventory = { intervalMs, list };
+  }
+
+  newName(): string {
+    return IncusRunner.namePrefix + randomUUID();
+  }
+
+  ownsName(name: string): boolean {
+    return name.startsWith(IncusRunner.namePrefix);
+  }
+
+  headroom(): number {
+    return this.drift === undefined ? Infinity : 0;
+  }
+
+  async create({ name, register, signal }: Launch): Promise<Machine> {
+    const { incus, ownership, launch } = this.#options;
+    await this.#checkProfiles(signal);
+    if (this.drift !== undefined) throw new CreateRefused(`the profile "${this.drift}" has changed since the start`);
+
+    const known = this.fleet.expect(name);
+    try {
+      const source = { type: "image", fingerprint: launch.fingerprint };
+      const config = { ...launch.config, ...this.#marks(name) };
+      const body = { name, type: launch.instanceType, profiles: [], config, devices: launch.devices, source };
+      await incus.change("POST", "/instances", body, signal);
+      known.uuid ||= uuidOf(await ownership.require({ name }, signal));
+
+      const { runner, encoded } = await register();
+      const instance = await this.#bind(known, runner, signal);
+      await incus.change("PUT", `${instancePath(name)}/state`, { action: "start", timeout: -1 }, signal);
+      await atMost(BOOT_TURN_MS, orAbort(this.#deliver(known, encoded), signal));
+      return this.fleet.describe({ ...instance, status: "Running" }, known);
+    } finally {
+      known.noticedAt = Date.now();
+    }
+  }
+
+  /** Incus takes no precondition on a stop or a delete, so the instance is fetched again before each step. */
+  async remove(machine: Machine, _reason: string, signal: AbortSignal): Promise<undefined> {
+    const { incus, ownership, diagnostics, log } = this.#options;
+    const { name } = machine;
+    const isStopped = async () => ((await ownership.fetch(machine, signal))?.status ?? "Stopped") === "Stopped";
+    this.#deliveries.get(name)?.stop.abort();
+    if (!(await isStopped())) {
+      const stop = { action: "stop", force: true, timeout: -1 };
+      await incus.change("PUT", `${instancePath(name)}/state`, stop, signal).catch(async (error: unknown) => {
+        if (!(await isStopped())) throw error;
+      });
+    }
+    if (diagnostics && (await ownership.fetch(machine, signal))) {
+      await incus
+        .readConsole(name, MAX_CONSOLE_BYTES, signal)
+        .then((console) => diagnostics.save(name, console))
+        .catch((err: unknown) => log.warn({ runner: name, err }, "cannot keep the console log"));
+    }
+    if (await ownership.fetch(machine, signal)) {
+      await incus.change("DELETE", instancePath(name), undefined, signal).catch(missing);
+    }
+  }
+
+  /** Lets payloads that are still on their way arrive. */
+  async settle(): Promise<void> {
+    await Promise.allSettled(Array.from(this.#deliveries.values(), ({ done }) => done));
+  }
+
+  async #checkProfiles(signal: AbortSignal): Promise<void> {
+    const { incus, launch, log } = this.#options;
+    const profile = await driftedProfile(incus, launch, signal);
+    if (profile === this.drift) return;
+    if (profile === undefined) log.info("the profiles are as they were, so new capacity resumes");
+    else
+      log.error({ profile }, "a profile has changed, so new capacity is paused: restore it, or restart to accept it");
+    this.drift = profile;
+  }
+
+  #marks(name: string): Record<string, string> {
+    const { ownership, launch, imageReference } = this.#options;
+    return {
+      [IncusKeys.owner]: ownership.owner,
+      [IncusKeys.correlationId]: name.slice(IncusRunner.namePrefix.length),
+      [IncusKeys.createdAt]: new Date().toISOString(),
+      [IncusKeys.image]: launch.fingerprint,
+      [IncusKeys.imageReference]: imageReference,
+      [IncusKeys.profiles]: goJson(launch.profiles),
+      [IncusKeys.launchDigest]: launchDigest(launch),
+    };
+  }
+
+  /** Records the registration on the stopped instance, which is what a proof later rests on. */
+  async #bind(identity: Identity, runner: RunnerRecord, signal: AbortSignal): Promise<Instance> {
+    const { incus, ownership } = this.#options;
+    const before = await ownership.require(identity, signal);
+    if (before.status !== "Stopped" || !before.etag) throw new Error(`${identity.name} was started by something else`);
+    const binding = {
+      [IncusKeys.runnerId]: String(runner.id),
+      [IncusKeys.runnerName]: runner.name,
+      [IncusKeys.scaleSetId]: String(runner.scaleSetId),
+      [IncusKeys.instanceUuid]: identity.uuid,
+    };
+    const { architecture, devices, ephemeral, profiles, stateful, description } = before;
+    const body = {
+      architecture,
+      config: { ...before.config, ...binding },
+      devices,
+      ephemeral,
+      profiles,
+      stateful,
+      description,
+    };
+    await incus.change("PUT", instancePath(identity.name), body, signal, before.etag);
+    const after = await ownership.require(identity, signal);
+    if (Object.entries(binding).some(([key, value]) => after.config[key] !== value)) {
+      throw new Error(`${identity.name} did not keep its registration keys`);
+    }
+    return after;
+  }
+
+  /** Pushes the payload and then its marker, as soon as the guest takes them. It may outlast `create`. */
+  #deliver(identity: Identity, jitConfig: string): Promise<void> {
+    const { incus, ownership, bootstrapMs, log } = this.#options;
+    const { name } = identity;
+    const payload: IncusGuestPayload = { version: 1, jit_config: jitConfig };
+    const stop = new AbortController();
+
+    async function push(path: string, content: string, signal: AbortSignal): Promise<void> {
+      for (let cause: unknown; ; await sleep(PUSH_RETRY_MS, signal)) {
+        if (signal.aborted) throw new Error(`${name} did not take ${path}`, { cause });
+        try {
+          // The secret must not go to an instance that took the name meanwhile.
+          const instance = await ownership.fetch(identity, signal);
+          if (!instance || instance.status === "Stopped" || instance.status === "Error") break;
+          if (isRunning(instance)) return await incus.writeFile(name, path, content, "0600", signal);
+        } catch (error) {
+          if (!signal.aborted) cause = error;
+        }
+      }
+      throw new Error(`${name} stopped, or was replaced, before it took ${path}`);
+    }
+
+    const done = withDeadline(bootstrapMs, stop.signal, async (signal) => {
+      await push(IncusGuest.payload, JSON.stringify(payload), signal);
+      await push(IncusGuest.payloadReady, "", signal);
+    }).finally(() => this.#deliveries.delete(name));
+    done.catch((err: unknown) => log.warn({ runner: name, err }, "cannot deliver the payload"));
+    this.#deliveries.set(name, { stop, done });
+    return done;
+  }
+}
