@@ -67,7 +67,8 @@ export function gatewayAdvisor(surroundings: Surroundings): Advisor {
     const byClaim = new Map<string | undefined, string[]>();
     for (const [key, set] of sets()) {
       const claim = claimOf(set);
-      byClaim.set(claim, [...(byClaim.get(claim) ?? []), key].slice(0, 2));
+      const [first, second = key] = byClaim.get(claim) ?? [];
+      byClaim.set(claim, first ? [first, second] : [key]);
     }
     return byClaim;
   });

@@ -19,6 +19,8 @@ import type { ExitCode } from "../command.ts";
 import { progress } from "./progress.ts";
 import { documentCount, type Outcome, type Reporter, type Totals } from "./report.ts";
 
+const LARGE_INPUT = 5_000_000;
+
 const noteSkipped = ({ file, reason }: Skipped) => process.stderr.write(`Skipped ${printable(file)}: ${reason}\n`);
 
 /** The objects in `--state` paths. A verdict on part of the state could be wrong, so an unreadable one throws. */
@@ -69,6 +71,9 @@ export async function dryRunPaths(
 ): Promise<ExitCode> {
   const files = [...loadPaths(paths)];
   const sources = files.filter((file) => file instanceof Source);
+  // V8 lets the heap grow to four times what is live, which matters only for a large input.
+  if (sources.reduce((sum, { text }) => sum + text.length, 0) > LARGE_INPUT)
+    (await import("node:v8")).setFlagsFromString("--heap-growing-percent=40");
   const scan: Scan = (kinds, keep) => readKinds(sources, kinds, keep);
   const judge = await createJudge(scan, options);
   const totals: Totals = { created: 0, updated: 0, other: 0, refused: 0, unreadable: 0, skipped: 0, warnings: 0 };

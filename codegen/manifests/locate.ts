@@ -1,22 +1,17 @@
 import type { JsonPath } from "../json/value.ts";
-import { type CollectionNode, followAlias, pairsOf, type YamlNode } from "./yaml-tree.ts";
+import { type CollectionNode, followAlias, type Members, pairsOf, type YamlNode } from "./yaml-tree.ts";
 import { isMergeKey, keyOf, mergedMappings } from "./yaml-values.ts";
 
-type Members = Map<string, [key: YamlNode, value: YamlNode]>;
-
-const indexed = new WeakMap<CollectionNode, Members>();
-
 function membersOf(mapping: CollectionNode): Members {
-  let members = indexed.get(mapping);
-  if (members) return members;
-  members = new Map();
+  if (mapping.members) return mapping.members;
+  const members: Members = new Map();
   for (const [key, value] of pairsOf(mapping)) {
     if (!isMergeKey(key)) members.set(keyOf(key), [key, value]);
     else
       for (const [, merged] of mergedMappings(value))
         for (const [name, pair] of membersOf(merged)) members.set(name, pair);
   }
-  indexed.set(mapping, members);
+  mapping.members = members;
   return members;
 }
 

@@ -21,7 +21,11 @@ export interface ScalarNode extends Placed {
 export interface CollectionNode extends Placed {
   kind: "sequence" | "mapping";
   children: YamlNode[];
+  /** Filled in when a key is first looked up. */
+  members?: Members;
 }
+
+export type Members = Map<string, [key: YamlNode, value: YamlNode]>;
 
 export interface AliasNode extends Placed {
   kind: "alias";
@@ -88,8 +92,7 @@ export const followAlias = (node: YamlNode): ScalarNode | CollectionNode =>
   node.kind === "alias" ? followAlias(node.target) : node;
 
 export function pairsOf({ children }: CollectionNode): [key: YamlNode, value: YamlNode][] {
-  return children.flatMap((value, i) => {
-    const key = i % 2 === 1 && children[i - 1];
-    return key ? [[key, value]] : [];
-  });
+  const pairs: [YamlNode, YamlNode][] = [];
+  for (let i = 0; i < children.length; i += 2) pairs.push([children[i]!, children[i + 1]!]);
+  return pairs;
 }
