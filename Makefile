@@ -1,7 +1,7 @@
 BIN := node_modules/.bin
 INSTALLED := node_modules/.package-lock.json
 
-.PHONY: build generate check-generated test e2e lint format bench snapshot
+.PHONY: build generate check-generated test e2e lint format bench snapshot release
 
 $(INSTALLED): package-lock.json
 	npm ci --ignore-scripts
@@ -41,3 +41,7 @@ bench: build
 # Refreshes codegen/kubernetes/snapshot from a real API server.
 snapshot: $(INSTALLED)
 	$(BIN)/tsx scripts/snapshot.ts
+
+# Rehearses a release offline, into release/. Needs busybox-static for the image.
+release: build
+	$(BIN)/tsx test/release/rehearse.ts release

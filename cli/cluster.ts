@@ -33,9 +33,9 @@ export interface Cluster {
 
 const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
-function timeoutMs(text: string): number {
+export function timeoutMs(text: string, flag = "--request-timeout"): number {
   const match = /^(\d+(?:\.\d+)?)(ms|s|m|h)?$/.exec(text);
-  if (!match) throw new Error(`--request-timeout must be a time such as 10s or 2m, not "${text}"`);
+  if (!match) throw new Error(`${flag} must be a time such as 10s or 2m, not "${text}"`);
   const ms = Number(match[1]) * UNIT_MS[(match[2] ?? "s") as keyof typeof UNIT_MS];
   return Math.min(ms || Number.POSITIVE_INFINITY, 2 ** 31 - 1);
 }
