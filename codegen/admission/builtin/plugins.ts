@@ -95,13 +95,28 @@ function limitRanges(state: State, { metadata = {} }: k8s.V1Pod, spec: k8s.V1Pod
   }
 }
 
+function covers(wide: k8s.V1Toleration, narrow: k8s.V1Toleration): boolean {
+  const forever = Number.POSITIVE_INFINITY;
+  const isOpen = wide.operator === "Exists";
+  return (
+    (wide.key === narrow.key || (!wide.key && isOpen)) &&
+    (!wide.effect || wide.effect === narrow.effect) &&
+    (wide.tolerationSeconds ?? forever) >= (narrow.tolerationSeconds ?? forever) &&
+    (isOpen || (narrow.operator !== "Exists" && narrow.value === wide.value))
+  );
+}
+
 function runtimeClass(state: State, spec: k8s.V1PodSpec): void {
   const found = state.named("node.k8s.io", "RuntimeClass").get(spec.runtimeClassName ?? "");
   const { overhead, scheduling } = (found ?? {}) as Partial<k8s.V1RuntimeClass>;
   spec.overhead ??= overhead?.podFixed;
   if (!scheduling) return;
   spec.nodeSelector = { ...scheduling.nodeSelector, ...spec.nodeSelector };
-  spec.tolerations = [...(spec.tolerations ?? []), ...(scheduling.tolerations ?? [])];
+  const all = [...(spec.tolerations ?? []), ...(scheduling.tolerations ?? [])];
+  // Of two that cover each other, the first stays.
+  spec.tolerations = all.filter(
+    (each, i) => !all.some((other, j) => covers(other, each) && (j < i || !covers(each, other))),
+  );
 }
 
 /** The newest class that is marked as the default. */

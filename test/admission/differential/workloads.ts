@@ -105,7 +105,7 @@ function podSpec(random: Random, restartPolicy?: string) {
     ]),
     nodeSelector: {},
     runtimeClassName: "boxed",
-    resources: { limits: { cpu: "4M", memory: "1Ti" } },
+    resources: { limits: { cpu: "1T", memory: "1Ti" } },
     securityContext: { fsGroup: 0 },
     terminationGracePeriodSeconds: 0,
     affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } },
