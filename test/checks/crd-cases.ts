@@ -72,6 +72,9 @@ export const CRD_CASES = {
     ),
     "any default for int-or-string": withSpec({ [INT_OR_STRING]: true, default: true }),
     "a default too large for its format": withSpec(integer({ format: "int32", default: 2 ** 31 })),
+    "a default that a junctor closes off": withSpec(
+      map(string(), { allOf: [{ additionalProperties: false }], default: { a: "b" } }),
+    ),
     "an unknown format": withSpec(string({ format: "colour" })),
     "keys that every object inherits": withSpec(
       object(

@@ -47,7 +47,7 @@ for (const [release, program] of SERVERS) {
       for (let i = 0; i < RUNS; i++) {
         const object = next();
         const { ours, theirs } = await bothAnswers(cluster.api, release, object, undefined, false);
-        expect(ours, JSON.stringify(object)).toEqual(theirs);
+        expect.soft(ours, JSON.stringify(object)).toEqual(theirs);
         if (theirs.length === 0) accepted++;
       }
       expect(accepted / RUNS).toBeGreaterThan(0.2);

@@ -19,11 +19,22 @@ const NAME_FORMATS = new Map<string, Schema>([
   ["k8s-long-name", { pattern: `^${SHORT_NAME}(\\.${SHORT_NAME})*$`, maxLength: 253 }],
 ]);
 
+/** The structural form of a schema, which defaults are held to, loses `additionalProperties: false` in a junctor. */
+const openBranch = schemaRewriter(({ additionalProperties: _closed, ...rest }): Schema => withOpenBranches(rest));
+
+function withOpenBranches(node: Schema): Schema {
+  const { allOf, anyOf, oneOf, not } = node;
+  if (!allOf && !anyOf && !oneOf && !not) return node;
+  const open = (branches?: Schema[]) => branches?.map(openBranch);
+  return { ...node, allOf: open(allOf), anyOf: open(anyOf), oneOf: open(oneOf), not: not && openBranch(not) };
+}
+
 /**
  * The server validates a default without first adjusting the schema as it does for objects. So int-or-string admits
  * anything, and formats that an object is never held to still count.
  */
-const asSeenByDefaults = schemaRewriter((node) => {
+const asSeenByDefaults = schemaRewriter((given) => {
+  const node = withOpenBranches(given);
   const { [INT_OR_STRING]: isIntOrString, ...plain } = node;
   const { type, format } = node;
   if (!format || formatCheck(format) || type === "integer" || type === "number") return isIntOrString ? plain : node;
