@@ -5,7 +5,6 @@ import {
   bundleFromJSON,
   isBundleWithMessageSignature,
 } from "@sigstore/bundle";
-import { TrustedRoot } from "@sigstore/protobuf-specs";
 import { printable } from "../../codegen/text/style.ts";
 import { messageOf } from "../../runtime/kube/errors.ts";
 import { signatureOf, type TrustFlags } from "./flags.ts";
@@ -16,7 +15,7 @@ export type Verification =
   { verified: true; sha256: string; signer: string } | { verified: false; sha256: string; reason: string };
 
 /** Gives the signer, or throws why the signature does not hold. */
-type Check = (bundle: BundleWithMessageSignature, bytes: Buffer) => string;
+export type Check = (bundle: BundleWithMessageSignature, bytes: Buffer) => string;
 
 async function keyCheck(source: string): Promise<Check> {
   const key = await readPublicKey(source);
@@ -26,47 +25,8 @@ async function keyCheck(source: string): Promise<Check> {
   };
 }
 
-async function trustedRoot(file: string | undefined): Promise<TrustedRoot> {
-  const text = file === undefined ? undefined : textOf(await readBytes(file));
-  try {
-    if (text !== undefined) return TrustedRoot.fromJSON(JSON.parse(text));
-    return await (await import("@sigstore/tuf")).getTrustedRoot();
-  } catch (error) {
-    throw new Error(
-      `cannot load ${file ?? "Sigstore's trusted root (offline, pass --trusted-root)"}: ${messageOf(error)}`,
-    );
-  }
-}
-
-async function identityCheck(flags: TrustFlags): Promise<Check> {
-  const {
-    "certificate-identity": exact,
-    "certificate-identity-regexp": pattern,
-    "certificate-oidc-issuer": issuer,
-  } = flags;
-  if (!issuer || Boolean(exact) === Boolean(pattern)) {
-    throw new Error(
-      "say who must have signed: --key, or --certificate-oidc-issuer with one of --certificate-identity and --certificate-identity-regexp",
-    );
-  }
-  const { compilePattern } = await import("../../codegen/text/regex.ts");
-  // Alone first, so that its own parentheses cannot escape the anchors.
-  const matcher = pattern && compilePattern(pattern) && compilePattern(`^(?:${pattern})$`);
-  const { toSignedEntity, toTrustMaterial, Verifier } = await import("@sigstore/verify");
-  const verifier = new Verifier(toTrustMaterial(await trustedRoot(flags["trusted-root"])));
-  return (bundle, bytes) => {
-    if (bundle.verificationMaterial.content.$case === "publicKey")
-      throw new Error("it was signed with a key, not by an identity");
-    const { subjectAlternativeName: name = "", extensions } =
-      verifier.verify(toSignedEntity(bundle, bytes)).identity ?? {};
-    const signer = `${name} (issuer ${extensions?.issuer})`;
-    if (extensions?.issuer === issuer && (matcher ? matcher.test(name) : name === exact)) return signer;
-    throw new Error(`it was signed by ${signer}`);
-  };
-}
-
-function checkFor(flags: TrustFlags): Promise<Check> {
-  if (flags.key === undefined) return identityCheck(flags);
+async function checkFor(flags: TrustFlags): Promise<Check> {
+  if (flags.key === undefined) return (await import("./keyless-verify.ts")).identityCheck(flags);
   const other = Object.keys(flags).find((name) => /^certificate-(?:identity|oidc)|^trusted-root/.test(name));
   if (other) throw new Error(`--key cannot be combined with --${other}`);
   return keyCheck(flags.key);

@@ -4,7 +4,7 @@ import * as Flags from "@oclif/core/flags";
 import { signatureFlag, signatureOf } from "../bundle/flags.ts";
 import { readPrivateKey } from "../bundle/keys.ts";
 import { readBytes } from "../bundle/read.ts";
-import { signKeyless, signWithKey } from "../bundle/sign.ts";
+import { signWithKey } from "../bundle/sign.ts";
 import { defineCommand, type ExitCode } from "../command.ts";
 
 export default defineCommand({
@@ -36,7 +36,10 @@ export default defineCommand({
     const bytes = await readBytes(file);
     const bundle =
       flags.key === undefined
-        ? await signKeyless(bytes, { fulcio: flags["fulcio-url"], rekor: flags["rekor-url"] })
+        ? await (await import("../bundle/keyless-sign.ts")).signKeyless(bytes, {
+            fulcio: flags["fulcio-url"],
+            rekor: flags["rekor-url"],
+          })
         : signWithKey(bytes, await readPrivateKey(flags.key));
     if (signature === "-") {
       process.stdout.write(bundle);
