@@ -70,6 +70,8 @@ export const objectType = (name: string, fields: Record<string, Type> = {}): Typ
 export const optionalValue = (type: Type): Type | undefined =>
   type.name === "optional_type" ? type.parameters[0] : undefined;
 
+export const isGeneric = (type: Type): boolean => type.kind === "parameter" || type.parameters.some(isGeneric);
+
 export function sameType(a: Type, b: Type): boolean {
   if (a === b) return true;
   if (a.kind !== b.kind || a.name !== b.name || a.parameters.length !== b.parameters.length) return false;

@@ -12,6 +12,7 @@ import {
   describeType,
   ERROR,
   INT,
+  isGeneric,
   listOf,
   mapOf,
   NULL,
@@ -31,10 +32,14 @@ const LITERAL_TYPES = { null: NULL, bool: BOOL, int: INT, uint: UINT, double: DO
 
 /** From this minor version a rule may write `self.namespace` for `self.__namespace__`. */
 const KEYWORD_FIELDS_SINCE = 32;
+/** Older servers check the target of `optMap` twice, and refuse it when a type in it has a new variable each time. */
+const OPEN_OPTIONAL_TARGETS_SINCE = 32;
 /** Nested loops over maps can double a type at each level. */
 const LARGEST_TYPE = 2000;
 
 const unrooted = (name: string): string => (name.startsWith(".") ? name.slice(1) : name);
+
+const hasOpenType = (node: Node): boolean => isGeneric(node.type) || subnodes(node).some(hasOpenType);
 
 function dottedName(node: Node): string | undefined {
   if (node.kind === "ident") return unrooted(node.name);
@@ -109,8 +114,21 @@ class Checker {
       case "fold":
         return this.fold(node);
       case "bind":
-        return this.unifier.resolve(this.within([[node.name, this.check(node.init)]], () => this.check(node.result)));
+        return this.bind(node);
     }
+  }
+
+  private bind(node: NodeOf<"bind">): Type {
+    const type = this.check(node.init);
+    if (this.minor < OPEN_OPTIONAL_TARGETS_SINCE && subnodes(node.init).some(hasOpenType)) {
+      const what = "optMap() after another optMap(), a loop, [] or optional.none()";
+      this.report(
+        node,
+        "incompatible type already exists for expression",
+        needsVersion(what, OPEN_OPTIONAL_TARGETS_SINCE),
+      );
+    }
+    return this.unifier.resolve(this.within([[node.name, type]], () => this.check(node.result)));
   }
 
   private within<T>(locals: [string, Type][], body: () => T): T {

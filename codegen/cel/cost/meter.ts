@@ -1,6 +1,7 @@
 import type { NodeOf } from "../check/node.ts";
 import { patternSizeOf } from "../library/formats.ts";
 import { findIn, isMap, keysOf, sizeOf } from "../run/collections.ts";
+import { spendEffort } from "../run/effort.ts";
 import {
   Abort,
   CelError,
@@ -46,6 +47,7 @@ export function comparisonCost(a: Value, b: Value): number {
 function traversal(value: Value): number {
   if (typeof value === "string" || value instanceof Uint8Array)
     return Math.floor(Buffer.byteLength(value) * PER_CHARACTER);
+  if (typeof value === "object") spendEffort();
   if (isList(value)) return itemsOf(value).reduce<number>((sum, item) => sum + traversal(item), 0);
   if (!isMap(value)) return 1;
   return keysOf(value).reduce<number>((sum, key) => sum + traversal(key) + traversal(findIn(value, key) ?? null), 0);

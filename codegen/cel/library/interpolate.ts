@@ -1,5 +1,6 @@
 import { goQuote } from "../../schema/go-format.ts";
 import { findIn, isMap, keysOf } from "../run/collections.ts";
+import { spendEffort } from "../run/effort.ts";
 import {
   CelError,
   doubleValue,
@@ -109,6 +110,7 @@ function fraction(value: number, { verb, precision }: Clause): string {
 }
 
 function text(value: Value): string {
+  spendEffort();
   if (isList(value)) return `[${itemsOf(value).map(element).join(", ")}]`;
   if (isMap(value)) {
     const entries = keysOf(value).map((key) => {

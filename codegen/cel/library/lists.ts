@@ -1,4 +1,5 @@
 import { contains, equal } from "../run/collections.ts";
+import { spendEffort } from "../run/effort.ts";
 import {
   CelError,
   Duration,
@@ -79,6 +80,7 @@ function slice(list: List, start: Int, end: Int): Value {
 }
 
 function flattened(list: List, depth: number): readonly Value[] {
+  spendEffort();
   return itemsOf(list).flatMap((item): readonly Value[] =>
     depth > 0 && isList(item) ? flattened(item, depth - 1) : [item],
   );

@@ -1,4 +1,5 @@
 import { BuiltMap, compareNumbers, contains, findIn, isMap, keysOf, sizeOf } from "../run/collections.ts";
+import { refuseBeyondEffort } from "../run/effort.ts";
 import {
   CelError,
   Duration,
@@ -10,6 +11,7 @@ import {
   isInt,
   isList,
   itemsOf,
+  type List,
   NO_OVERLOAD,
   numberIn,
   show,
@@ -49,10 +51,16 @@ function numeric(
 
 const isSmall = (value: Value): value is number => Number.isSafeInteger(value);
 
+function concat(a: List, b: List): Value {
+  refuseBeyondEffort((sizeOf(a) ?? 0) + (sizeOf(b) ?? 0));
+  if (!isArray(a)) return a.concat(b);
+  return a.length === 0 ? b : a.concat(itemsOf(b));
+}
+
 export function add(a: Value, b: Value): Value {
   if (isSmall(a) && isSmall(b) && isSmall(a + b)) return a + b;
   if (typeof a === "string" && typeof b === "string") return a + b;
-  if (isList(a) && isList(b)) return !isArray(a) ? a.concat(b) : a.length === 0 ? b : a.concat(itemsOf(b));
+  if (isList(a) && isList(b)) return concat(a, b);
   if (a instanceof Uint8Array && b instanceof Uint8Array) return Buffer.concat([a, b]);
   if (a instanceof Duration && b instanceof Duration) return duration(a.nanos + b.nanos);
   if (a instanceof Timestamp && b instanceof Duration) return timestamp(a.nanos + b.nanos, a.offset);

@@ -1,5 +1,5 @@
 import { NO_OVERLOAD, type Opaque, type Value } from "../run/values.ts";
-import { BOOL, INT, parameter, type Type } from "../types.ts";
+import { BOOL, INT, isGeneric, parameter, type Type } from "../types.ts";
 
 /** Called only with values of the overload's parameter types. */
 export type Run = (...args: never[]) => Value;
@@ -20,8 +20,6 @@ export interface Overload {
 
 export const A = parameter("A");
 export const B = parameter("B");
-
-const isGeneric = (type: Type): boolean => type.kind === "parameter" || type.parameters.some(isGeneric);
 
 /** `run` is left out where the planner evaluates the call itself. */
 export function fn(name: string, parameters: Type[], result: Type, run: Run = () => NO_OVERLOAD): Overload {

@@ -8,6 +8,7 @@ import type { Type } from "../types.ts";
 import { equal, hashKey } from "./collections.ts";
 import { ConstantError, charge, constant, type Frame, type Planned, type Planner, type Step } from "./frame.ts";
 import {
+  Abort,
   CelError,
   isArray,
   isList,
@@ -83,6 +84,9 @@ function membership(left: Step, list: readonly Value[]): Planned | undefined {
   return {
     step(frame) {
       const value = left(frame);
+      if (typeof value === "string") return members.has(value);
+      if (value instanceof Uint8Array)
+        throw new Abort("internal error: runtime error: hash of unhashable type types.Bytes");
       return value instanceof CelError ? value : members.has(hashKey(value));
     },
   };

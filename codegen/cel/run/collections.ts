@@ -1,4 +1,5 @@
 import type { JsonObject } from "../../json/value.ts";
+import { spendEffort } from "./effort.ts";
 import {
   Boxed,
   CelError,
@@ -89,6 +90,7 @@ export function equal(a: Value, b: Value): boolean | CelError {
   if (typeof a === "string" || typeof a === "boolean" || a === null || b === null) return a === b;
   if (typeof a === "number" && typeof b === "number") return a === b;
   if (typeof a !== "object" || numberIn(a) !== undefined) return compareNumbers(a, b) === 0;
+  spendEffort();
   if (a instanceof Optional) {
     if (!(b instanceof Optional)) return false;
     return a.value === undefined || b.value === undefined ? a.value === b.value : equal(a.value, b.value);

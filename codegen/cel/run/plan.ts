@@ -5,6 +5,7 @@ import { optionalValue, type Type } from "../types.ts";
 import { isAccess, planAccess } from "./access.ts";
 import { planCall } from "./calls.ts";
 import { BuiltMap } from "./collections.ts";
+import { resetEffort } from "./effort.ts";
 import { ConstantError, constant, type Frame, OVER_LIMIT, type Planned, type Planner, type Step } from "./frame.ts";
 import { planBind, planFold } from "./loops.ts";
 import { Abort, CelError, literalValue, NONE, Optional, show, TypeValue, type Value } from "./values.ts";
@@ -144,6 +145,7 @@ export function plan(root: Node, variables: ReadonlyMap<string, Type>): Program 
       const { name, slot, convert } = inputs[i]!;
       frame.slots[slot] = convert(bindings[name]);
     }
+    resetEffort();
     try {
       frame.value = step(frame);
     } catch (error) {

@@ -37,6 +37,7 @@ describe("a refusal", () => {
     ["format.uuid().validate(self.s).hasValue()", "1.31", "1.32"],
     ["self.namespace == ''", "1.31", "1.32"],
     ["self.s.format([1]) == ''", "1.31", "1.32"],
+    ["self.?s.optMap(s, s).optMap(s, s).hasValue()", "1.31", "1.32"],
     ["self.words.all(i, w, i < size(w))", "1.32", "1.33"],
     ["self.words.first().hasValue()", "1.32", "1.33"],
     ["isSemver(self.s)", "1.33", "1.34"],

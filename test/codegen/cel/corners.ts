@@ -187,6 +187,7 @@ dyn(1).orValue(2)
 dyn(1).hasValue()
 dyn(1) in ['a']
 dyn([1]) in [1]
+dyn(b'a') in [1]
 'a'.matches('(')
 'a'.find('(')
 'a'.find('(' + '')

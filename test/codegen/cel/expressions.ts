@@ -271,7 +271,7 @@ const PRINTABLE = forms(
 );
 const VARIABLE_TYPES = { n: "int", w: "string", p: "port", g: "group", v: "dyn" };
 
-/** Seeded expressions over `SCHEMA`. Most are well typed; a few have a hole of the wrong type. */
+/** Seeded expressions over `SCHEMA`. Most are well typed; a few have a hole of the wrong type, or no types. */
 export function expressions(seed: number, count: number): string[] {
   let state = seed;
   function random() {
@@ -296,5 +296,8 @@ export function expressions(seed: number, count: number): string[] {
     );
     return /^-| [^\w ]+ | in /.test(form) ? `(${filled})` : filled;
   }
-  return Array.from({ length: count }, () => build(pick(PRINTABLE), 1 + Math.floor(random() * 3), []));
+  return Array.from({ length: count }, () => {
+    const source = build(pick(PRINTABLE), 1 + Math.floor(random() * 3), []);
+    return random() < 0.15 ? source.replace(/\bself\b/g, "dyn(self)") : source;
+  });
 }

@@ -62,9 +62,11 @@ function overBudget(cost: bigint) {
   return factor > 100 ? "more than 100x" : `${factor.toFixed(factor < 1.5 ? 6 : 1)}x`;
 }
 
-/** After a syntax error the server goes on to knock-on errors, which we leave out. */
-const firstSyntaxError = (message: string) =>
-  message.includes("Syntax error") ? message.split("\nERROR")[0] : message;
+/** Cuts the knock-on errors that follow a syntax error, and an error that prints memory addresses. */
+function comparable(message: string) {
+  if (message.includes("incompatible type already exists")) return "incompatible type";
+  return message.includes("Syntax error") ? message.split("\nERROR")[0] : message;
+}
 
 /** Compile errors word for word, and static costs, each under a `maxItems` that takes it just over budget. */
 export async function compareCompiling(api: Api, version: string, schema: Schema, sources: string[]) {
@@ -78,7 +80,7 @@ export async function compareCompiling(api: Api, version: string, schema: Schema
       const asBool = compile(rule, ruleEnvironment(schema, { version })).ok ? rule : `[${source}].size() > 0`;
       const compiled = compile(asBool, ruleEnvironment(schema, { version }));
       if (!compiled.ok)
-        return { rule: asBool, times: 1, ours: firstSyntaxError(`${compiled.stage} failed: ${compiled.message}`) };
+        return { rule: asBool, times: 1, ours: comparable(`${compiled.stage} failed: ${compiled.message}`) };
       const { max } = estimateCost(compiled);
       const times = Math.ceil((1.2 * RULE_BUDGET) / (Number(max) || 1));
       return { rule: asBool, times, ours: overBudget(max * BigInt(times)) };
@@ -94,7 +96,7 @@ export async function compareCompiling(api: Api, version: string, schema: Schema
       );
       const answer = /(?:compilation|instantiation) failed: .*|(?<=by factor of ).*?x/s.exec(own[0]?.message)?.[0];
       const server = (answer ?? own[0]?.message ?? "accepted").replace(/selfType\d+/g, "selfType");
-      results.push([rule, ours, firstSyntaxError(server)]);
+      results.push([rule, ours, comparable(server)]);
     }
   }
   return tally(results);

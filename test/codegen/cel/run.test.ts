@@ -74,6 +74,12 @@ test("the cost limit stops runaway work, and nothing absorbs it", () => {
   expect(run("1 + 1 + 1", policyEnvironment(), {}, 1)).toBe(OVER_LIMIT);
 });
 
+test("a value that doubles at no cost is given up on", () => {
+  const nested = `[[1]]${".map(x, [x, x])".repeat(50)}`;
+  expect(policy(`${nested} == ${nested}`, {})).toBe("error: operation interrupted");
+  expect(policy(`[[1]]${".map(x, x + x)".repeat(50)} == []`, {})).toBe("error: operation interrupted");
+});
+
 test("a variable is worked out on first use, and only once", () => {
   const asked: string[] = [];
   const variables = lazyVariables(["a", "unused", "broken"], (name) => {

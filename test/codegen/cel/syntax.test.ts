@@ -115,15 +115,21 @@ describe("hostile input", () => {
         ),
       );
     fc.assert(
-      fc.property(fc.oneof(damaged, fc.string({ unit: junk })), (source) => {
-        const compiled = compile(source, environment);
-        if (!compiled.ok)
-          return (
-            compiled.issues.length > 0 &&
-            compiled.issues.every(({ start, end }) => start <= end && end <= source.length)
-          );
-        return estimateCost(compiled).max >= 0n && compiled.run({ self: DATA }).value !== undefined;
-      }),
+      fc.property(
+        fc.oneof(
+          damaged,
+          fc.array(junk).map((parts) => parts.join("")),
+        ),
+        (source) => {
+          const compiled = compile(source, environment);
+          if (!compiled.ok)
+            return (
+              compiled.issues.length > 0 &&
+              compiled.issues.every(({ start, end }) => start <= end && end <= source.length)
+            );
+          return estimateCost(compiled).max >= 0n && compiled.run({ self: DATA }).value !== undefined;
+        },
+      ),
       { seed: 1, numRuns: 5000 },
     );
   });
