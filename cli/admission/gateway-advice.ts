@@ -1,7 +1,7 @@
 import { getKey, type JsonObject, listAt, stringAt } from "../../codegen/json/index.ts";
 import { Annotations, GitHub, Markers } from "../../generated/constants.ts";
+import { coversHost, labelClaim } from "../../runtime/gmc/scope.ts";
 import { lazily, type Surroundings } from "./surroundings.ts";
-import { coversHost, scaleSetKey } from "./tenancy.ts";
 import type { Advice, Advisor, Warning } from "./types.ts";
 
 // What the controllers would report about objects that are each fine on their own.
@@ -59,7 +59,7 @@ export function gatewayAdvisor(surroundings: Surroundings): Advisor {
 
   /** Without its gateway, a set is known to compete only with that gateway's other sets. */
   function claimOf({ gateway, label }: ReturnType<typeof setOf>): string | undefined {
-    return label && scaleSetKey(gateways().get(gateway)?.url || gateway, label);
+    return label && labelClaim(gateways().get(gateway)?.url || gateway, label);
   }
 
   /** The first two sets with each claim, so that either can name the other. */
