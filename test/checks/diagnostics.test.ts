@@ -22,6 +22,7 @@ import { POLICY_CASES } from "./policy-cases.ts";
 
 const SPEC = ["spec", "versions", 0, "schema", "openAPIV3Schema", "properties", "spec"];
 const codes = (problems) => problems.map(({ code }) => code);
+const isError = ({ severity }) => severity === "error";
 const underlined = (object, { path, range }) => getPath(object, path).slice(range.start, range.end);
 
 function deepFreeze(value) {
@@ -86,7 +87,7 @@ describe("a problem", () => {
     for (const object of [...objects, ...Array.from({ length: 200 }, next)]) {
       const [exact, thorough] = [check(deepFreeze(object)), check(object, { thorough: true })];
       for (const { fix } of thorough) expect(fix).toMatch(/\w.*[.?]$/s);
-      expect(thorough).toEqual(expect.arrayContaining(exact.filter(({ code }) => code !== "total-cost")));
+      expect(thorough.some(isError)).toBe(exact.some(isError));
     }
   });
 });
@@ -143,6 +144,14 @@ describe("a thorough check", () => {
     const broken = withSpec(object({ a: {}, b: integer({ default: "x" }), c: integer(rules("self.nope")) }));
     expect(codes(checkCrd(broken))).toEqual(["structural"]);
     expect(codes(checkCrd(broken, { thorough: true }))).toEqual(["structural", "default", "cel"]);
+  });
+
+  it("reports one fault once, where the server echoes it", () => {
+    const misspelt = withSpec(integer({ default: 1, ...rules("self.nope") }));
+    const dear = withSpec(list(string(), rules("self.all(a, a in self)")));
+    expect(codes(checkCrd(misspelt, { thorough: true }))).toEqual(["cel"]);
+    expect(codes(checkCrd(dear))).toEqual(["rule-cost", "total-cost", "total-cost"]);
+    expect(codes(checkCrd(dear, { thorough: true }))).toEqual(["rule-cost"]);
   });
 
   it("warns of a column that matches nothing", () => {

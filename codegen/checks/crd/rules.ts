@@ -13,6 +13,8 @@ export interface RuleOptions {
   versionFor(part: "rule" | "messageExpression", source: string): string | undefined;
   /** An update that leaves a schema as it was is not held to the limit for one rule. */
   unchanged: boolean;
+  /** Leaves a rule that is refused for its own cost out of the total, so that one fault is one problem. */
+  thorough: boolean;
 }
 
 type Outcome = Refused | (Compiled & { cost: bigint });
@@ -122,8 +124,9 @@ export function checkRules(report: Report, sites: readonly Site[], root: FieldPa
       return undefined;
     }
     const charge = { ...expression, at, cost: outcome.cost * (expression.repeated ? timesRun(site, self) : 1n) };
-    charges.push(charge);
-    if (charge.cost > RULE_COST_LIMIT && !options.unchanged) {
+    const isTooDear = charge.cost > RULE_COST_LIMIT && !options.unchanged;
+    if (!isTooDear || !options.thorough) charges.push(charge);
+    if (isTooDear) {
       const { fix, related } = ++overBudgetRules > MOST_SEARCHES ? UNSEARCHED : suggestBounds(charge, RULE_COST_LIMIT);
       const { detail, summary } = overBudget(`estimated ${part} cost`, charge.cost, RULE_COST_LIMIT);
       report.error("rule-cost", forbidden(at, detail), fix, { summary, related });

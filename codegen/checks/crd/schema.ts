@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../json/value.ts";
 import { type FieldPath, invalid } from "../../schema/field-error.ts";
 import type { Schema } from "../../schema/types.ts";
-import type { Report } from "../problem.ts";
+import { type Problem, Report } from "../problem.ts";
 import { checkDefaults } from "./defaults.ts";
 import { checkRootKeywords } from "./keywords.ts";
 import { checkRules, type RuleOptions } from "./rules.ts";
@@ -9,7 +9,6 @@ import { type Surveyed, surveySchema } from "./survey.ts";
 
 export interface SchemaOptions extends RuleOptions {
   hasStatus: boolean;
-  thorough: boolean;
   /** The schema before decoding. At the root, the server counts an empty list as set. */
   given: JsonObject;
 }
@@ -28,9 +27,14 @@ export function checkSchema(report: Report, schema: Schema, at: FieldPath, optio
   if (!unreadable || thorough) report.add(structure.problems);
   const isStructural = !unreadable && structure.problems.length === 0;
   const isSound = ({ soundKeywords, soundStructure }: Surveyed) => soundKeywords && soundStructure;
-  const defaultsPass = checkDefaults(report, isStructural ? defaults : thorough ? defaults.filter(isSound) : []);
+  const [inDefaults, inRules] = [new Report(), new Report()];
+  const defaultsPass = checkDefaults(inDefaults, isStructural ? defaults : thorough ? defaults.filter(isSound) : []);
+  if (thorough || (isStructural && defaultsPass)) checkRules(inRules, rules.filter(isSound), at, options);
+  // A rule that does not compile also fails every default under it. Once is enough.
+  const isEcho = ({ message }: Problem) => inRules.problems.length > 0 && message.includes(": rule compile error: ");
+  report.add(inDefaults.problems.filter((problem) => !isEcho(problem)));
   report.add(keywords.problems);
-  if (thorough || (isStructural && defaultsPass)) checkRules(report, rules.filter(isSound), at, options);
+  report.add(inRules.problems);
   if (unreadable && (thorough ? unreadable.includes("'schema'") : report.problems.length === start)) {
     report.error("keyword", invalid(at, "", unreadable), "Remove $schema.");
   }
