@@ -1,8 +1,9 @@
 import { createCluster } from "../../codegen/admission/index.ts";
+import { groupOf } from "../../codegen/admission/kind.ts";
 import type { Cluster, Resource } from "../../codegen/admission/types.ts";
 import { stringAt } from "../../codegen/json/access.ts";
 import type { JsonObject } from "../../codegen/json/value.ts";
-import { groupKindOf, groupOf, identityOf, Kinds } from "./identity.ts";
+import { groupKindOf, identityOf, Kinds } from "./identity.ts";
 import type { Api } from "./types.ts";
 
 /** A cluster in which an installed CRD is parsed only when something needs its kind. */

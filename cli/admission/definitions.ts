@@ -1,7 +1,8 @@
+import { groupOf } from "../../codegen/admission/kind.ts";
 import { stringAt } from "../../codegen/json/access.ts";
 import type { JsonObject } from "../../codegen/json/value.ts";
 import type { Catalog } from "./catalog.ts";
-import { groupKind, groupKindOf, groupOf, inNamespace, Kinds } from "./identity.ts";
+import { groupKind, groupKindOf, inNamespace, Kinds } from "./identity.ts";
 import type { Input, Result, Scan } from "./types.ts";
 import type { Write, Writer } from "./writes.ts";
 

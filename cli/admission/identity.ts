@@ -1,3 +1,4 @@
+import { groupOf } from "../../codegen/admission/kind.ts";
 import { isObject, type JsonObject } from "../../codegen/json/value.ts";
 
 /** What an object says it is. Anything missing or malformed is an empty string. */
@@ -14,8 +15,6 @@ export function identityOf({ apiVersion, kind, metadata }: JsonObject): Identity
   const { namespace, name } = isObject(metadata) ? metadata : {};
   return { apiVersion: text(apiVersion), kind: text(kind), namespace: text(namespace), name: text(name) };
 }
-
-export const groupOf = (apiVersion: string) => apiVersion.slice(0, Math.max(0, apiVersion.indexOf("/")));
 
 /** Such as `RunnerSet.actions-gateway.com`, or `Secret.` for the core group. */
 export const groupKind = (group: string, kind: string) => `${kind}.${group}`;

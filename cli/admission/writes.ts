@@ -1,9 +1,9 @@
-import { Refusal } from "../../codegen/admission/kind.ts";
+import { groupOf, Refusal } from "../../codegen/admission/kind.ts";
 import type { AdmissionRequest, Resource, Verdict } from "../../codegen/admission/types.ts";
 import { formatPath } from "../../codegen/json/access.ts";
 import type { JsonObject, JsonPath } from "../../codegen/json/value.ts";
 import type { Catalog } from "./catalog.ts";
-import { groupKindOf, groupOf, type Identity, identityOf, inNamespace } from "./identity.ts";
+import { groupKindOf, type Identity, identityOf, inNamespace } from "./identity.ts";
 import { requestIn, subjectOf } from "./review.ts";
 import type { DryRunOptions, Input, Result, Warning } from "./types.ts";
 import { updateOf } from "./update.ts";
