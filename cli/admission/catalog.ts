@@ -10,7 +10,7 @@ import type { Api } from "./types.ts";
 export class Catalog {
   readonly cluster: Cluster;
   readonly #unloaded: Map<string, Api["crds"][number]>;
-  readonly #resources = new Map<string, Resource>();
+  readonly #resources = new Map<string, Map<string, Resource>>();
 
   constructor(api: Api) {
     this.cluster = createCluster({ conversions: api.conversions });
@@ -36,13 +36,13 @@ export class Catalog {
 
   /** No promise for a kind that has been asked for before, since every document asks. */
   resource(apiVersion: string, kind: string): Resource | Promise<Resource | undefined> {
-    return this.#resources.get(`${apiVersion} ${kind}`) ?? this.#resolve(apiVersion, kind);
+    return this.#resources.get(kind)?.get(apiVersion) ?? this.#resolve(apiVersion, kind);
   }
 
   async #resolve(apiVersion: string, kind: string): Promise<Resource | undefined> {
     await this.load(groupOf(apiVersion), kind);
     const resource = await this.cluster.resource(apiVersion, kind);
-    if (resource) this.#resources.set(`${apiVersion} ${kind}`, resource);
+    if (resource) this.#resources.set(kind, new Map(this.#resources.get(kind)).set(apiVersion, resource));
     return resource;
   }
 

@@ -237,34 +237,31 @@ function flowNode(): Json {
   return collection;
 }
 
+const patternsByColumn: { margin: RegExp; outdented: RegExp }[] = [];
+
+/** CRDs are mostly blocks of text, and patterns get through them long before a loop would be compiled. */
+function blockPatterns(column: number) {
+  return (patternsByColumn[column] ??= {
+    margin: new RegExp(`\\n {0,${column}}`, "g"),
+    outdented: new RegExp(`\\n(?= {0,${column - 1}}[^ \\n])`, "g"),
+  });
+}
+
 /** A `|` or `|-` block whose first line has text. */
 function literal(parent: number): string {
   const strip = text.charCodeAt(++at) === Char.Dash;
   if (strip) at++;
   if (text.charCodeAt(at) !== Char.Newline || at + 1 >= limit) giveUp();
   const first = ++at;
-  if (skipSpaces() < Char.Space || at - first <= parent) giveUp();
-  const margin = at - first;
-  let value = "";
-  let breaks = "";
-  for (let lineStart = first; lineStart < limit; ) {
-    at = lineStart;
-    const blank = skipSpaces() === Char.Newline;
-    if (!blank && at - lineStart < margin) {
-      at = lineStart;
-      break;
-    }
-    const end = text.indexOf("\n", at);
-    if (blank && end - lineStart <= margin) breaks += "\n";
-    else {
-      value += breaks + text.slice(lineStart + margin, end);
-      breaks = "\n";
-    }
-    lineStart = at = end + 1;
-  }
-  at--;
+  if (skipSpaces() < Char.Space || at - first <= Math.max(parent, 0)) giveUp();
+  const { margin, outdented } = blockPatterns(at - first);
+  outdented.lastIndex = at;
+  at = Math.min(outdented.test(text) ? outdented.lastIndex : limit, limit) - 1;
+  const lines = checked(text.slice(first - 1, at)).replace(margin, "\n");
+  let end = lines.length;
+  while (lines.charCodeAt(end - 1) === Char.Newline) end--;
   nextLine();
-  return checked(strip ? value : `${value}\n`);
+  return lines.slice(1, end) + (strip ? "" : "\n");
 }
 
 const atDash = () => text.charCodeAt(at) === Char.Dash && text.charCodeAt(at + 1) <= Char.Space;
