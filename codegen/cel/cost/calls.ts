@@ -1,7 +1,14 @@
 import type { Node, NodeOf } from "../check/node.ts";
 import type { Overload } from "../library/overload.ts";
 import { exactly, plus, product, type Size, scaled, smaller, sum, times, UNLIMITED, upTo } from "./amounts.ts";
-import { AUTHORIZATION_COST, LIST_COST, PER_CHARACTER, PER_PATTERN_CHARACTER, REQUIREMENT_COST } from "./units.ts";
+import {
+  AUTHORIZATION_COST,
+  LIST_COST,
+  PER_CHARACTER,
+  PER_PATTERN_CHARACTER,
+  priceGroup,
+  REQUIREMENT_COST,
+} from "./units.ts";
 
 /** The sizes of a call's arguments, by index, with a member call's target first. */
 export interface Operands {
@@ -58,28 +65,20 @@ function kubernetesCall(
 ): CallEstimate | undefined {
   const { size, itemSize } = operands;
   const itemKind = args[0]?.type.parameters[0]?.kind;
-  switch (name) {
+  switch (priceGroup(name)) {
     case "check":
       return { cost: BigInt(AUTHORIZATION_COST) };
     case "fieldSelector":
     case "labelSelector":
       return { cost: sum(BigInt(LIST_COST), scan(size(1)), scaled(scaled(size(1).max, 0.5), REQUIREMENT_COST)) };
-    case "isSorted":
-    case "sum":
-    case "max":
-    case "min":
-    case "indexOf":
-    case "lastIndexOf":
+    case "@walk":
       if (!itemKind) return { cost: scan(size(0)) };
       return {
         cost: product(size(0).max, sum(1n, itemKind === "string" || itemKind === "bytes" ? scan(itemSize()) : 0n)),
       };
     case "url":
       return { cost: scan(size(0)), size: operands.minor < PRICED_EQUALITY_SINCE ? undefined : size(0) };
-    case "lowerAscii":
-    case "upperAscii":
-    case "substring":
-    case "trim":
+    case "@copy":
       return { cost: scan(size(0)), size: size(0) };
     case "replace":
       return { cost: scan(size(0), 2), size: replacedSize(size(0), size(1), size(2)) };
@@ -96,13 +95,7 @@ function kubernetesCall(
     case "findAll":
       return { cost: search(size(0), size(1)), size: upTo(size(0).max) };
     case "ip":
-    case "cidr":
-    case "isIP":
-    case "isCIDR":
-    case "quantity":
-    case "isQuantity":
-    case "semver":
-    case "isSemver":
+    case "@parse":
       return { cost: name === "ip" && !takesText ? 1n : scan(size(0)) };
     case "ip.isCanonical":
       return { cost: scan(size(0), 2) };

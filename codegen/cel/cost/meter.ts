@@ -13,7 +13,14 @@ import {
   Optional,
   type Value,
 } from "../run/values.ts";
-import { AUTHORIZATION_COST, LIST_COST, PER_CHARACTER, PER_PATTERN_CHARACTER, REQUIREMENT_COST } from "./units.ts";
+import {
+  AUTHORIZATION_COST,
+  LIST_COST,
+  PER_CHARACTER,
+  PER_PATTERN_CHARACTER,
+  priceGroup,
+  REQUIREMENT_COST,
+} from "./units.ts";
 
 type Cost = (first: Value, second: Value) => number;
 
@@ -68,31 +75,17 @@ const searchCost: Cost = (text, pattern) => search(text, size(pattern));
 
 /** Kubernetes prices these by name, whichever overload runs. */
 function byName(name: string, takesText: boolean): Cost | undefined {
-  switch (name) {
+  switch (priceGroup(name)) {
     case "check":
       return () => AUTHORIZATION_COST;
     case "fieldSelector":
     case "labelSelector":
       return (_, text) => LIST_COST + scanOf(text) + Math.ceil(size(text) / 2) * REQUIREMENT_COST;
-    case "isSorted":
-    case "sum":
-    case "max":
-    case "min":
-    case "indexOf":
-    case "lastIndexOf":
+    case "@walk":
       return traversal;
     case "url":
-    case "lowerAscii":
-    case "upperAscii":
-    case "substring":
-    case "trim":
-    case "cidr":
-    case "isIP":
-    case "isCIDR":
-    case "quantity":
-    case "isQuantity":
-    case "semver":
-    case "isSemver":
+    case "@copy":
+    case "@parse":
       return scanOf;
     case "ip":
       return takesText ? scanOf : undefined;

@@ -6,3 +6,15 @@ export const REQUIREMENT_COST = 50;
 
 export const PER_CHARACTER = 0.1;
 export const PER_PATTERN_CHARACTER = 0.25;
+
+const FAMILIES = {
+  walk: ["isSorted", "sum", "max", "min", "indexOf", "lastIndexOf"],
+  copy: ["lowerAscii", "upperAscii", "substring", "trim"],
+  parse: ["cidr", "isIP", "isCIDR", "quantity", "isQuantity", "semver", "isSemver"],
+};
+
+/** Functions that are priced alike go by the work they do: "@walk" a list, "@copy" or "@parse" a string. */
+export function priceGroup(name: string): string {
+  const family = Object.entries(FAMILIES).find(([, names]) => names.includes(name));
+  return family ? `@${family[0]}` : name;
+}

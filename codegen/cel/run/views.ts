@@ -179,7 +179,7 @@ function setMember(data: Value): Value {
   return data;
 }
 
-export class SchemaList extends ListView {
+class SchemaList extends ListView {
   private knownItems: Value[] | undefined = undefined;
 
   constructor(
