@@ -74,25 +74,25 @@ export const isCurrent = (facts: TlsFacts | undefined, hosts: string[], now: num
  * The next state of a self-signed certificate that clients trust directly. A successor is first published beside the
  * certificate in use and takes over a week later, so no client ever meets one that it does not know.
  */
-export async function renewSelfSigned(data: SecretData = {}, hosts: string[], now: number): Promise<SecretData> {
+export function renewSelfSigned(data: SecretData = {}, hosts: string[], now: number): SecretData {
   // OpenSSL finds a trusted certificate by its subject, so two that are trusted together must differ in it.
   const fresh = () =>
     issue({ commonName: `actions-gateway-${randomBytes(6).toString("hex")}`, role: "server", hosts }, now);
   const slots = readSlots(data);
-  if (slots?.current.hosts !== hostsKey(hosts)) return stored(CURRENT, await fresh());
+  if (slots?.current.hosts !== hostsKey(hosts)) return stored(CURRENT, fresh());
   const { current, next, dueAt } = slots;
   const pairOf = ({ parsed, key }: typeof current) => ({ certificate: parsed.toString(), key });
   if (now < dueAt) return { ...stored(CURRENT, pairOf(current)), ...(next && stored(NEXT, pairOf(next))) };
   if (next) return renewSelfSigned(stored(CURRENT, pairOf(next)), hosts, now);
-  if (now >= current.to - DAY_MS) return stored(CURRENT, await fresh());
-  return { ...stored(CURRENT, pairOf(current)), ...stored(NEXT, await fresh()) };
+  if (now >= current.to - DAY_MS) return stored(CURRENT, fresh());
+  return { ...stored(CURRENT, pairOf(current)), ...stored(NEXT, fresh()) };
 }
 
 /** A server and a client certificate under a new authority, whose key is then forgotten. */
-export async function issueMetricsPair(hosts: string[], now: number): Promise<Record<"server" | "client", SecretData>> {
-  const issuer = await issue({ commonName: "actions-gateway-metrics-ca", role: "authority" }, now);
-  const server = await issue({ commonName: "actions-gateway-metrics", role: "server", hosts, issuer }, now);
-  const client = await issue({ commonName: Install.metricsClient, role: "client", issuer }, now);
+export function issueMetricsPair(hosts: string[], now: number): Record<"server" | "client", SecretData> {
+  const issuer = issue({ commonName: "actions-gateway-metrics-ca", role: "authority" }, now);
+  const server = issue({ commonName: "actions-gateway-metrics", role: "server", hosts, issuer }, now);
+  const client = issue({ commonName: Install.metricsClient, role: "client", issuer }, now);
   const authority = { [DataKeys.ca]: encode(issuer.certificate) };
   return { server: { ...stored(CURRENT, server), ...authority }, client: { ...stored(CURRENT, client), ...authority } };
 }

@@ -1,3 +1,4 @@
+import "./tuning.ts";
 import { join } from "node:path";
 import type { SecureContextOptions } from "node:tls";
 import { metrics as descriptors, settings } from "../../generated/components/gmc.ts";

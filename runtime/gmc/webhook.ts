@@ -42,7 +42,7 @@ export async function manageCertificate(
     const hosts = [...new Set([...serviceHosts(Install.webhookService, namespace), ...urlHost])];
     const stored = secretCache.get(name);
     const now = Date.now();
-    const pairs = await renewSelfSigned(stored?.data, hosts, now);
+    const pairs = renewSelfSigned(stored?.data, hosts, now);
     const facts = tlsFacts(pairs);
     const caBundle = encode(facts?.trust ?? "");
     const data = { ...pairs, [DataKeys.ca]: caBundle };

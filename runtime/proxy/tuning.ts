@@ -1,5 +1,6 @@
+import { restartWith } from "../process/restart.ts";
+
 // Node's defaults suit a program with a large heap and heavy JavaScript, and would nearly double the proxy's memory.
-// They can only be changed at start, so the process replaces itself once. Node 20 cannot, and runs untuned.
 
 const FLAGS = [
   "--max-semi-space-size=1",
@@ -20,10 +21,5 @@ const ENVIRONMENT = {
   MALLOC_TRIM_THRESHOLD_: "4194304",
 };
 
-const { execve } = process as { execve?: (file: string, args: string[], env: NodeJS.ProcessEnv) => never };
-
-if (execve && !FLAGS.every((flag) => process.execArgv.includes(flag))) {
-  const { NODE_EXTRA_CA_CERTS: _, ...inherited } = process.env;
-  const args = [process.execPath, ...FLAGS, ...process.execArgv, ...process.argv.slice(1)];
-  execve(process.execPath, args, { ...ENVIRONMENT, ...inherited });
-}
+const { NODE_EXTRA_CA_CERTS: _, ...inherited } = process.env;
+restartWith(FLAGS, { ...ENVIRONMENT, ...inherited });

@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import { type IncomingMessage, get as plainGet } from "node:http";
+import { get as tlsGet } from "node:https";
 import { DataKeys, GitHub, Install } from "../../../generated/constants.ts";
 import { configMaps, type NetworkPeer } from "../../kube/builtin.ts";
 import type { Client } from "../../kube/client.ts";
@@ -31,20 +34,24 @@ export function readRanges(meta: unknown, previous: Sections): Sections {
   return { ...previous, ...Object.fromEntries(given) };
 }
 
+/** `fetch` would hold its HTTP library in memory all day for this one request. */
 async function fetchMeta(url: string, signal: AbortSignal): Promise<unknown> {
-  const response = await fetch(url, {
+  const request = (url.startsWith("http:") ? plainGet : tlsGet)(url, {
+    agent: false,
     headers: { accept: "application/vnd.github+json", "user-agent": "actions-gateway" },
-    signal: AbortSignal.any([signal, AbortSignal.timeout(FETCH_TIMEOUT_MS)]),
+    signal,
   });
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
-    size += chunk.length;
-    if (size > MAX_BODY) throw new Error("the answer is too large");
-    chunks.push(chunk);
+  const deadline = setTimeout(() => request.destroy(new Error("it took too long")), FETCH_TIMEOUT_MS);
+  // A failure after the headers also ends the body, where it is noticed.
+  request.on("error", () => {}).on("close", () => clearTimeout(deadline));
+  const [response] = (await once(request, "response")) as [IncomingMessage];
+  let text = "";
+  for await (const chunk of response.setEncoding("utf8") as AsyncIterable<string>) {
+    text += chunk;
+    if (text.length > MAX_BODY) throw new Error("the answer is too large");
   }
-  if (!response.ok) throw new Error(`the answer has status ${response.status}`);
-  return JSON.parse(Buffer.concat(chunks).toString());
+  if (response.statusCode !== 200) throw new Error(`the answer has status ${response.statusCode}`);
+  return JSON.parse(text);
 }
 
 /** GitHub's published address ranges. The last good set is also stored, so a restart during an outage loses nothing. */

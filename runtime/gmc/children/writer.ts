@@ -16,7 +16,7 @@ export interface Child<T extends KubeObject = KubeObject> {
   /** Without it, the child is left as it is: neither written nor removed. */
   content?: Content<T>;
   /** Forces a write, with content that depends on the stored object, which the cache does not hold. */
-  rewrite?(live: T | undefined): Promise<Content<T>>;
+  rewrite?(live: T | undefined): Content<T>;
   /** Called when a write has changed the child. */
   written?(): void;
 }
@@ -144,16 +144,14 @@ export class ChildWriter {
     const isRight = held && (held.digest === digest || this.#settled.get(held.metadata.uid) === digest + held.digest);
     if (isRight && !wanted.rewrite) return;
 
-    const build = async (live?: KubeObject) => ({ ...content, ...(await wanted.rewrite?.(live)), metadata });
-    let stored = held ? undefined : await this.#client.create(resource, await build()).catch(tolerate(409));
+    const build = (live?: KubeObject) => ({ ...content, ...wanted.rewrite?.(live), metadata });
+    let stored = held ? undefined : await this.#client.create(resource, build()).catch(tolerate(409));
     let before: string | undefined;
     if (!stored) {
       const live = await this.#client.get(resource, metadata);
       before = live?.metadata.resourceVersion;
       if (live) checkAdoptable(owner, live);
-      stored = live
-        ? await this.#update(kind, live, await build(live))
-        : await this.#client.create(resource, await build());
+      stored = live ? await this.#update(kind, live, build(live)) : await this.#client.create(resource, build());
     }
     if (!stored) return;
     cache.record(stored);

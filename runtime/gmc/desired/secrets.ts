@@ -24,7 +24,7 @@ export function proxySecret(name: string, { labels, hosts, factsOf, issued, now 
     return { children: [child(Kinds.secret, name, labels, TLS)], dueAt: facts.dueAt };
   }
   const renewed = child(Kinds.secret, name, labels, TLS, {
-    rewrite: async (live) => ({ data: await renewSelfSigned(live?.data, hosts, now) }),
+    rewrite: (live) => ({ data: renewSelfSigned(live?.data, hosts, now) }),
     written: issued,
   });
   return { children: [renewed], dueAt: Number.POSITIVE_INFINITY };
@@ -44,9 +44,9 @@ export function metricsSecrets(names: { metricsTls: string; metricsClient: strin
     return { children, dueAt: Math.min(server.dueAt, client.dueAt) };
   }
   let pair: ReturnType<typeof issueMetricsPair> | undefined;
-  const half = (side: "server" | "client") => async () => {
+  const half = (side: "server" | "client") => () => {
     pair ??= issueMetricsPair(hosts, now);
-    return { data: (await pair)[side] };
+    return { data: pair[side] };
   };
   const children = [
     child(Kinds.secret, names.metricsTls, labels, TLS, { rewrite: half("server"), written: issued }),
