@@ -70,7 +70,7 @@ export async function startFakeIncus(socket: string) {
       fake.vms.set(name, vm);
       return vm;
     },
-    stop: () => void server.close().closeAllConnections(),
+    stop: () => server.close().closeAllConnections(),
   };
 
   const show = ({ name, status, config, devices }: Vm) => ({
