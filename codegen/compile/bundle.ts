@@ -21,7 +21,7 @@ function toDiagnostic(config: string, { id, text, location, notes }: esbuild.Mes
   return {
     code: "typescript",
     severity: "error",
-    message: id === "empty-import-meta" ? "a spec cannot use import.meta" : text,
+    message: id === "empty-import-meta" ? "import.meta cannot be used here" : text,
     fix:
       id === "empty-import-meta"
         ? "Import the file instead: JSON files give their data, and .txt, .md and .yaml files their text."
@@ -35,8 +35,11 @@ function toDiagnostic(config: string, { id, text, location, notes }: esbuild.Mes
   };
 }
 
-/** Bundles the config with all it imports except the builders, which come from the running toolchain. */
-export async function bundleProject(config: string): Promise<Bundle | Diagnostic[]> {
+/** Bundles a file with what it imports: by default all but the builders, which come from the running toolchain. */
+export async function bundleProject(
+  config: string,
+  imports: Pick<esbuild.BuildOptions, "external" | "packages"> = { external: [BUILDERS_MODULE] },
+): Promise<Bundle | Diagnostic[]> {
   // require() spares Node a scan of this large CommonJS file for export names.
   const { build } = createRequire(import.meta.url)("esbuild") as typeof esbuild;
   try {
@@ -51,7 +54,7 @@ export async function bundleProject(config: string): Promise<Bundle | Diagnostic
       format: "cjs",
       target: `node${process.versions.node}`,
       charset: "utf8",
-      external: [BUILDERS_MODULE],
+      ...imports,
       loader: { ".md": "text", ".yaml": "text", ".yml": "text" },
       sourcemap: "external",
       sourcesContent: false,

@@ -6,7 +6,7 @@ import type { Site } from "../spec/origin.ts";
 import { spanAt } from "../text/code-frame.ts";
 import type { Bundle } from "./bundle.ts";
 import type { Diagnostic, Finding, Pointer, SourceRange } from "./diagnostic.ts";
-import { SCRIPT_NAME } from "./evaluate.ts";
+import { SCRIPT_NAME } from "./script.ts";
 
 /** A source file as template literals and editors see it: no byte order mark, and LF line ends. */
 export const readSource = (file: string): string =>

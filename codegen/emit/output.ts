@@ -23,7 +23,8 @@ export type Change =
   /** A file that `ag` did not write stands where it would write one. */
   | { path: string; state: "foreign" };
 
-function startOf(file: string): string {
+/** As much of a file as its header may be in. */
+export function startOf(file: string): string {
   const buffer = Buffer.alloc(HEADER_BYTES);
   const descriptor = openSync(file, "r");
   try {
@@ -48,14 +49,19 @@ function outputFolders(root: string): string[] {
   return ["generated", ...charts.map((name) => `charts/${name}`).filter((dir) => ours(join(root, dir, "Chart.yaml")))];
 }
 
-function compare(root: string, { path, content }: GeneratedFile): Change | undefined {
+/** `hasHeader` says whether a file that starts so is ours to overwrite. */
+export function compareFile(
+  root: string,
+  { path, content }: GeneratedFile,
+  hasHeader: (start: string, path: string) => boolean,
+): Change | undefined {
   if (!existsSync(join(root, path))) return { path, state: "missing", content };
   const bytes = readFileSync(join(root, path));
   if (bytes.equals(Buffer.from(content))) return undefined;
   // Git may have checked the file out with CRLF line ends.
   const current = new TextDecoder().decode(bytes).replaceAll("\r\n", "\n");
   if (current === content) return undefined;
-  const isOurs = current.trim() === "" || emitterOf(current.slice(0, HEADER_BYTES)) !== undefined;
+  const isOurs = current.trim() === "" || hasHeader(current.slice(0, HEADER_BYTES), path);
   return isOurs ? { path, state: "changed", content, current } : { path, state: "foreign" };
 }
 
@@ -67,7 +73,7 @@ export function planChanges(root: string, files: readonly GeneratedFile[], emitt
     .filter((path) => !wanted.has(path) && emitters.includes(emitterOf(startOf(join(root, path))) ?? ""));
   return [
     ...obsolete.map((path): Change => ({ path, state: "obsolete" })),
-    ...files.flatMap((file) => compare(root, file) ?? []),
+    ...files.flatMap((file) => compareFile(root, file, (start) => emitterOf(start) !== undefined) ?? []),
   ];
 }
 
