@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { groupOf } from "../../codegen/admission/kind.ts";
 import type { GeneratedFile } from "../../codegen/emit/emitter.ts";
 import { type Change, compareFile, startOf } from "../../codegen/emit/output.ts";
 import type { JsonObject } from "../../codegen/json/value.ts";
 import { yamlWriter } from "../../codegen/manifests/write.ts";
-import { groupOf, type Identity } from "../admission/identity.ts";
+import type { Identity } from "../admission/identity.ts";
 
 const KUSTOMIZATION = "kustomization.yaml";
 /** No namespace can have this name. */

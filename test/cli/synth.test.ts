@@ -105,8 +105,10 @@ describeWith([...CONTROL_PLANE, "kustomize"], "the examples' output", () => {
       );
       const changed = objects.filter((object) => !applied.has(JSON.stringify(object)));
       for (const object of changed) applied.set(JSON.stringify(object), object);
-      // A policy takes a moment to follow a change of values.
-      await eventually(() => cluster.api.apply(...changed));
+      // As Argo CD and Flux do, try again what was refused by a policy that this same sync changes.
+      const refused = [];
+      for (const object of changed) await cluster.api.apply(object).catch(() => refused.push(object));
+      await eventually(() => cluster.api.apply(...refused));
     }
     const kinds = [...applied.values()].map(({ kind }) => kind);
     expect(kinds).not.toContain("Pod");

@@ -76,7 +76,7 @@ describe("a diagnostic", () => {
     const { diagnostics, files } = await compileProject(
       `${IMPORTS}const spec = s.object({
         a: s.int32().default("x"),
-        b: s.list(s.object({ n: s.int32().immutable() })).maxItems(3),
+        b: s.list(s.object({ n: s.int32().required().immutable() })).maxItems(3),
         c: s.string().rule(cel\`self +\`),
       });
       const v1 = version("v1", { spec });
