@@ -100,7 +100,7 @@ const lazyBuiltins: Plugin = {
 
 /** The commit and its date, which keeps a build reproducible. Outside a Git checkout both are empty. */
 async function revision(): Promise<Record<string, string>> {
-  const { stdout = "" } = await execa("git", ["log", "-1", "--format=%H %cI"], { reject: false });
+  const { stdout } = await execa("git", ["log", "-1", "--format=%H %cI"], { reject: false });
   const [commit = "", date = ""] = stdout.split(" ");
   return { BUILD_COMMIT: JSON.stringify(commit), BUILD_DATE: JSON.stringify(date) };
 }
