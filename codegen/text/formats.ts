@@ -15,3 +15,16 @@ export const isUuid = (text: string): boolean => /^[0-9a-f]{8}(-?[0-9a-f]{4}){3}
 export const isBase64 = (text: string): boolean => text.length % 4 === 0 && /^[A-Za-z0-9+/]+={0,2}$/.test(text);
 
 export const isRequestUri = (text: string): boolean => typeof parseRequestUri(text) !== "string";
+
+/** Why Go cannot decode this padded base64, in its words; undefined when it can. */
+export function base64Error(given: string, alphabet: "standard" | "url"): string | undefined {
+  const text = given.replace(/[\r\n]/g, "");
+  const at = (offset: number) => `illegal base64 data at input byte ${offset}`;
+  const stop = text.search(alphabet === "url" ? /[^\w-]/ : /[^A-Za-z0-9+/]/);
+  if (stop < 0) return text.length % 4 === 0 ? undefined : at(text.length - (text.length % 4));
+  if (text[stop] !== "=" || stop % 4 < 2) return at(stop);
+  const end = stop + 4 - (stop % 4);
+  if (end > text.length) return at(text.length);
+  if (text[end - 1] !== "=") return at(stop);
+  return end < text.length ? at(end) : undefined;
+}

@@ -18,6 +18,7 @@ import {
   STRING,
 } from "../../schema/go-decode.ts";
 import { OBJECT_META } from "../../schema/metadata.ts";
+import { base64Error } from "../../text/formats.ts";
 import { formatQuantity, parseQuantity } from "../../text/quantity.ts";
 import { DEFAULTS } from "./defaults.ts";
 import { presence } from "./presence.ts";
@@ -44,11 +45,9 @@ const FLOAT64 = goScalar("float64", 0, (value) =>
 
 const BYTES = goScalar("[]uint8", "", (value) => {
   if (typeof value !== "string") return undefined;
-  const text = value.replace(/[\r\n]/g, "");
-  if (text.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(text))
-    return Buffer.from(text, "base64").toString("base64");
-  const stray = value.search(/[^A-Za-z0-9+/=\r\n]/);
-  throw new DecodeError(`illegal base64 data at input byte ${stray < 0 ? value.length - (text.length % 4) : stray}`);
+  const error = base64Error(value, "standard");
+  if (error) throw new DecodeError(error);
+  return Buffer.from(value, "base64").toString("base64");
 });
 
 /** A schema, or one of the other forms its keyword takes. Go decodes these without reporting unknown fields. */

@@ -2,6 +2,7 @@ import { jsonEqual } from "../../json/equal.ts";
 import type { Json, JsonObject } from "../../json/value.ts";
 import { isInt64 } from "../../schema/go-format.ts";
 import { parseSchemaDuration } from "../../text/duration.ts";
+import { base64Error } from "../../text/formats.ts";
 import { parseDate, parseRfc3339, timeError } from "../../text/time.ts";
 import type { Shape } from "../shape.ts";
 import { escapeName, unescapeName } from "../syntax/names.ts";
@@ -51,9 +52,8 @@ function readFormatted(text: string, form: string): Value {
   }
   if (form === "byte") {
     // The server decodes with the URL alphabet, although it validates with the standard one.
-    const bad = text.length % 4 === 0 ? text.search(/[^\w=-]|=[^=]|===/) : text.length - (text.length % 4);
-    if (bad < 0) return Buffer.from(text, "base64url");
-    return new CelError(`Invalid byte formatted string ${text}: illegal base64 data at input byte ${bad}`);
+    const error = base64Error(text, "url");
+    return error ? new CelError(`Invalid byte formatted string ${text}: ${error}`) : Buffer.from(text, "base64url");
   }
   const instant =
     form === "date" ? parseDate(text) : (parseRfc3339(text) ?? parseRfc3339(`${text || "1970-01-01T00:00:00"}Z`));
@@ -156,18 +156,21 @@ export class SchemaMap extends MapView {
   override equals(other: Value): boolean | CelError {
     if (!isMap(other)) return NO_OVERLOAD;
     if (this.size !== sizeOf(other)) return false;
+    // The server meets a difference or an unreadable field first by chance. Here the order of keys never counts.
+    let error: CelError | undefined;
     for (const key of Object.keys(this.data)) {
       if (this.shape.form === "map" || this.shape.property(key)) {
         const [ours, theirs] = [this.find(key), findIn(other, key)];
         const same = ours === undefined || theirs === undefined ? ours === theirs : equal(ours, theirs);
-        if (same !== true) return same;
+        if (same === false) return false;
+        if (same !== true) error ??= same;
       } else {
         if (!(other instanceof SchemaMap)) return NO_OVERLOAD;
         const theirs = findIn(other.data, key);
         if (theirs !== undefined && !sameData(this.data[key], theirs)) return false;
       }
     }
-    return true;
+    return error ?? true;
   }
 }
 

@@ -1,5 +1,5 @@
-import { type Cluster, createCluster } from "../../../codegen/admission/index.ts";
-import { canonicalJson, cloneJson, stringifyJson } from "../../../codegen/json/index.ts";
+import { type Cluster, createCluster, type Verdict } from "../../../codegen/admission/index.ts";
+import { canonicalJson, cloneJson, jsonEqual, stringifyJson } from "../../../codegen/json/index.ts";
 import { parseManifests } from "../../../codegen/manifests/index.ts";
 import type { Api } from "../../testbed/api.ts";
 
@@ -67,7 +67,29 @@ export class Judge {
     for (const object of objects) this.cluster.add(object);
   }
 
+  /**
+   * Some of the server's answers depend on the order in which Go walks a map. So when the two differ the
+   * server is asked again, and they agree if it ever gives the engine's answer.
+   */
   async compare(path: string, request, options: Options = {}) {
+    const given = cloneJson(request);
+    const ours = await this.cluster.admit({ ...request, dryRun: true });
+    if (!jsonEqual(given.object, request.object))
+      this.disagree({ what: "the engine changed its input", path, request: given });
+    this.count(
+      `${request.operation}${request.subResource ? ` ${request.subResource}` : ""} ${ours.allowed ? "allowed" : "refused"}`,
+    );
+    const first = await this.differences(path, request, ours, options);
+    for (let attempt = 0; first.length > 0 && attempt < 40; attempt++) {
+      if ((await this.differences(path, request, ours, options)).length > 0) continue;
+      this.count("the server's answer varied");
+      return ours;
+    }
+    for (const difference of first) this.disagree({ ...difference, path, request });
+    return ours;
+  }
+
+  private async differences(path: string, request, ours: Verdict, options: Options) {
     const { operation, object, userInfo, fieldValidation = "Strict", fieldManager = "test" } = request;
     const query = { dryRun: "All", fieldManager, fieldValidation };
     const body = options.text ?? (operation === "DELETE" ? undefined : stringifyJson(object));
@@ -76,19 +98,14 @@ export class Judge {
       as: userInfo?.username,
       asGroups: userInfo?.groups,
     });
-    const given = cloneJson(request);
-    const ours = await this.cluster.admit(Object.assign(request, { dryRun: true }));
+    const found: object[] = [];
     const differs = (what: string, server: unknown, engine: unknown) => {
-      if (canonicalJson(server) !== canonicalJson(engine))
-        this.disagree({ what, server, engine, path, request: given });
+      if (canonicalJson(server) !== canonicalJson(engine)) found.push({ what, server, engine });
     };
-    this.count(
-      `${operation}${request.subResource ? ` ${request.subResource}` : ""} ${answer.ok ? "allowed" : "refused"}`,
-    );
-    differs("input after admit", given.object, request.object);
+
     const errors = ours.errors.map(({ field, message }) => `${field}: ${message}`);
     if (answer.ok !== ours.allowed) differs("verdict", answer.ok ? [] : refusalOf(answer), errors);
-    if (answer.ok !== ours.allowed || options.verdictOnly) return ours;
+    if (answer.ok !== ours.allowed || options.verdictOnly) return found;
     if (!answer.ok) {
       const refusal = refusalOf(answer);
       // Of several denials or undecodable fields the server names one, by chance.
@@ -108,7 +125,7 @@ export class Judge {
     // The server cuts warnings short once they pass 4 KiB together.
     const relevant = (all: string[]) => sorted(all.filter((each) => options.warnings?.test(each) ?? true));
     if (ours.warnings.join("").length < 4000) differs("warnings", relevant(warnings), relevant(ours.warnings));
-    return ours;
+    return found;
   }
 
   count(what: string) {

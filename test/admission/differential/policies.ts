@@ -169,12 +169,12 @@ async function compareAudit(judge: Judge, auditLog: string, expected: Map<string
   const events = await eventually(() => {
     const lines = readFileSync(auditLog, "utf8")
       .split("\n")
-      .slice(-expected.size * 3, -1);
+      .slice(-expected.size * 10, -1);
     const found = lines
       .map((line) => JSON.parse(line))
       .map((event) => [/fieldManager=([\w-]+)/.exec(event.requestURI)?.[1], event]);
-    const wanted = found.filter(([id]) => expected.has(id));
-    return wanted.length === expected.size && wanted;
+    const wanted = new Map(found.filter(([id]) => expected.has(id)));
+    return wanted.size === expected.size && wanted;
   });
   for (const [id, { annotations = {}, requestURI }] of events) {
     const [server, engine] = [annotations, expected.get(id)].map(comparableAnnotations);
