@@ -1,4 +1,3 @@
-import type { JobMessage } from "../github/messages.ts";
 import { parseDuration } from "../process/duration.ts";
 import type { Logger } from "../process/logger.ts";
 import { aborted } from "../process/program.ts";
@@ -40,9 +39,6 @@ function policyOf({ capacity, concurrency, incus, timeouts, github, retry }: Con
   } satisfies Partial<Policy>;
 }
 
-const describeJob = ({ owner, repository, runId, displayName }: JobMessage) =>
-  `${owner}/${repository} run ${runId}: ${displayName}`;
-
 /** Throws at once for whatever is wrong at the start. After that it rides out failures, unless it is wedged. */
 export async function runController(config: Config, log: Logger, signal: AbortSignal): Promise<void> {
   const policy = policyOf(config);
@@ -51,7 +47,7 @@ export async function runController(config: Config, log: Logger, signal: AbortSi
   const proofs = proofSettings(config);
   const signer = proofs && { hostId: proofs.hostId, key: readKey(proofs.keyFile, "PRIVATE") };
   const github = connectGitHub(config, policy.retry, process.env);
-  const saveState = config.state_dir ? stateWriter(config) : undefined;
+  const saveState = config.state_dir ? stateWriter(config, log) : undefined;
   const telemetry = await startTelemetry(config.metrics.listen, log);
   const diagnostics = diagnostics_dir ? new Diagnostics(diagnostics_dir) : undefined;
   await diagnostics?.prepare().catch((err: unknown) => log.warn({ err }, "console logs cannot be kept"));
@@ -98,7 +94,10 @@ export async function runController(config: Config, log: Logger, signal: AbortSi
     firstSession,
     owner: SESSION_OWNER,
     findScaleSet: async (stop) => (scaleSet = await ensureScaleSet(github, config, stop)),
-    onEvent: (event) => telemetry.event(event),
+    onEvent(event) {
+      telemetry.event(event);
+      if (event.type === "retired") machines.fleet.awaitEnd(event.name);
+    },
     async onJob(job) {
       telemetry.job(job);
       if (job.type !== "JobStarted") return;
@@ -111,13 +110,7 @@ export async function runController(config: Config, log: Logger, signal: AbortSi
     },
     onStatus(status) {
       telemetry.status(status, machines.drift !== undefined);
-      try {
-        const runners = () =>
-          scaler.runners().map(({ name, state, job }) => ({ name, state, job: job && describeJob(job) }));
-        saveState?.({ pid: process.pid, session: status.session, runners: runners() });
-      } catch (err) {
-        log.warn({ err }, "cannot write to state_dir");
-      }
+      saveState?.(status.session, () => scaler.runners());
     },
   });
   log.info({ ...BUILD, scaleSet: scaleSet.name, project, image: launch.fingerprint }, "started");

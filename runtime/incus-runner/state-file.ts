@@ -1,6 +1,8 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { RunnerState, SessionRef } from "../scaler/types.ts";
+import type { JobMessage } from "../github/messages.ts";
+import type { Logger } from "../process/logger.ts";
+import type { RunnerState, RunnerSummary, SessionRef } from "../scaler/types.ts";
 import type { Config } from "./config.ts";
 
 /** What only the running controller knows. It holds no secret: a session's id is useless without a credential. */
@@ -32,16 +34,39 @@ export function readState(dir: string, config: Config): ControllerState | undefi
   }
 }
 
-/** Gives a function that writes the state when it has changed. */
-export function stateWriter(config: Config): (state: ControllerState) => void {
+const WRITE_DELAY_MS = 200;
+
+const describeJob = ({ owner, repository, runId, displayName }: JobMessage) =>
+  `${owner}/${repository} run ${runId}: ${displayName}`;
+
+/** Writes a new session at once, since a crash must not lose it. Runners follow a little later, out of a job's way. */
+export function stateWriter(config: Config, log: Logger) {
   mkdirSync(config.state_dir, { recursive: true, mode: 0o700 });
   const file = fileIn(config.state_dir, config);
   let written = "";
-  return (state) => {
-    const text = JSON.stringify(state);
+  let latest: SessionRef | undefined;
+  let timer: NodeJS.Timeout | undefined;
+
+  function write(summaries: RunnerSummary<unknown>[]): void {
+    const runners = summaries.map(({ name, state, job }) => ({ name, state, job: job && describeJob(job) }));
+    const text = JSON.stringify({ pid: process.pid, session: latest, runners } satisfies ControllerState);
     if (text === written) return;
     written = text;
-    writeFileSync(`${file}.new`, text, { mode: 0o600 });
-    renameSync(`${file}.new`, file);
+    try {
+      writeFileSync(`${file}.new`, text, { mode: 0o600 });
+      renameSync(`${file}.new`, file);
+    } catch (err) {
+      log.warn({ err }, "cannot write to state_dir");
+    }
+  }
+
+  return (session: SessionRef | undefined, runners: () => RunnerSummary<unknown>[]): void => {
+    const isNew = session !== latest;
+    latest = session;
+    if (isNew) return write(runners());
+    timer ??= setTimeout(() => {
+      timer = undefined;
+      write(runners());
+    }, WRITE_DELAY_MS);
   };
 }

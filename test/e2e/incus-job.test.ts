@@ -44,8 +44,10 @@ test("GitHub's runner runs a job under our guest files, its proof verifies, and 
   await eventually(() => fs.existsSync(join(shared, "waiting")), 90_000);
 
   const [instance] = await bed.instances();
-  const { runners } = JSON.parse((await run("status", "-o", "json")).stdout);
-  expect(runners).toMatchObject([{ name: instance.name, state: "busy", job: `acme/app run ${job.runId}: build` }]);
+  await eventually(async () => {
+    const { runners } = JSON.parse((await run("status", "-o", "json")).stdout);
+    expect(runners).toMatchObject([{ name: instance.name, state: "busy", job: `acme/app run ${job.runId}: build` }]);
+  });
   const listener = execFileSync("pgrep", ["-af", "Runner.Listener"], { encoding: "utf8" });
   const jitConfig = /--jitconfig (\S+)/.exec(listener)?.[1] as string;
   expect(bed.incus("exec", instance.name, "--", "ls", "/run/incus-gh-runner")).toBe("status.json\n");

@@ -62,7 +62,7 @@ export class IncusBackend implements Backend<Machine> {
   }
 
   async create({ name, register, signal }: Launch): Promise<Machine> {
-    const { incus, ownership, launch } = this.#options;
+    const { incus, launch } = this.#options;
     await this.#checkProfiles(signal);
     if (this.drift !== undefined) throw new CreateRefused(`the profile "${this.drift}" has changed since the start`);
 
@@ -72,8 +72,6 @@ export class IncusBackend implements Backend<Machine> {
       const config = { ...launch.config, ...this.#marks(name) };
       const body = { name, type: launch.instanceType, profiles: [], config, devices: launch.devices, source };
       await incus.change("POST", "/instances", body, signal);
-      known.uuid ||= uuidOf(await ownership.require({ name }, signal));
-
       const { runner, encoded } = await register();
       const instance = await this.#bind(known, runner, signal);
       await incus.change("PUT", `${instancePath(name)}/state`, { action: "start", timeout: -1 }, signal);
@@ -138,7 +136,8 @@ export class IncusBackend implements Backend<Machine> {
   /** Records the registration on the stopped instance, which is what a proof later rests on. */
   async #bind(identity: Identity, runner: RunnerRecord, signal: AbortSignal): Promise<Instance> {
     const { incus, ownership } = this.#options;
-    const before = await ownership.require(identity, signal);
+    const before = await ownership.require({ name: identity.name, uuid: identity.uuid || undefined }, signal);
+    identity.uuid = uuidOf(before);
     if (before.status !== "Stopped" || !before.etag) throw new Error(`${identity.name} was started by something else`);
     const binding = {
       [IncusKeys.runnerId]: String(runner.id),
@@ -171,25 +170,27 @@ export class IncusBackend implements Backend<Machine> {
     const payload: IncusGuestPayload = { version: 1, jit_config: jitConfig };
     const stop = new AbortController();
 
-    async function push(path: string, content: string, signal: AbortSignal): Promise<void> {
+    async function push(signal: AbortSignal): Promise<void> {
+      let hasPayload = false;
       for (let cause: unknown; ; await sleep(PUSH_RETRY_MS, signal)) {
-        if (signal.aborted) throw new Error(`${name} did not take ${path}`, { cause });
+        if (signal.aborted) throw new Error(`${name} did not take its payload`, { cause });
         try {
           // The secret must not go to an instance that took the name meanwhile.
           const instance = await ownership.fetch(identity, signal);
           if (!instance || instance.status === "Stopped" || instance.status === "Error") break;
-          if (isRunning(instance)) return await incus.writeFile(name, path, content, "0600", signal);
+          if (!isRunning(instance)) continue;
+          // Once is enough: after a marker whose answer was lost, the guest has deleted it and must not get it back.
+          if (!hasPayload) await incus.writeFile(name, IncusGuest.payload, JSON.stringify(payload), "0600", signal);
+          hasPayload = true;
+          return await incus.writeFile(name, IncusGuest.payloadReady, "", "0600", signal);
         } catch (error) {
           if (!signal.aborted) cause = error;
         }
       }
-      throw new Error(`${name} stopped, or was replaced, before it took ${path}`);
+      throw new Error(`${name} stopped, or was replaced, before it took its payload`);
     }
 
-    const done = withDeadline(bootstrapMs, stop.signal, async (signal) => {
-      await push(IncusGuest.payload, JSON.stringify(payload), signal);
-      await push(IncusGuest.payloadReady, "", signal);
-    }).finally(() => this.#deliveries.delete(name));
+    const done = withDeadline(bootstrapMs, stop.signal, push).finally(() => this.#deliveries.delete(name));
     done.catch((err: unknown) => log.warn({ runner: name, err }, "cannot deliver the payload"));
     this.#deliveries.set(name, { stop, done });
     return done;

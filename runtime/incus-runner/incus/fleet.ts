@@ -42,6 +42,12 @@ export class Fleet {
     return this.#known.get(name);
   }
 
+  /** From now on its guest is read at every inventory. */
+  awaitEnd(name: string): void {
+    const known = this.#known.get(name);
+    if (known) known.ending = true;
+  }
+
   async list(signal: AbortSignal | undefined, patienceMs: number): Promise<Machine[]> {
     const startedAt = Date.now();
     const instances = await this.#ownership.list(signal);

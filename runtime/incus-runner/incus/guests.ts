@@ -12,9 +12,11 @@ export interface Guest {
 
 export interface Probe {
   name: string;
-  guest: Guest & { readAt?: number; reading?: boolean };
+  guest: Guest & { nextReadAt?: number; reading?: boolean };
   /** This process did not create it, so no payload is on its way. */
   adopted: boolean;
+  /** Its runner is deregistered, so it is about to end. */
+  ending?: boolean;
 }
 
 const MAX_STATUS_BYTES = 64 << 10;
@@ -22,8 +24,10 @@ const READ_TIMEOUT_MS = 5000;
 const PARALLEL_READS = 16;
 /** A read that takes longer goes on by itself, and lets the next one start. */
 const TURN_MS = 250;
-/** Holds the reads of settled guests to 100 a second. */
-const READ_SPACING_MS = 10;
+/** Each read costs Incus milliseconds, and a running guest seldom has news: a large fleet is read less often. */
+const READ_SPACING_MS = 100;
+/** Within the 30 s that an ended guest waits for its console to be read. */
+const LONGEST_GAP_MS = 20_000;
 
 export const hasEnded = ({ state }: Guest): boolean =>
   state === "exited" || state === "failed" || state === "abandoned";
@@ -47,23 +51,24 @@ async function readState(incus: Incus, { name, adopted, guest }: Probe): Promise
 export class GuestReader {
   readonly #incus: Incus;
   readonly #onUnreadable: (name: string, error: unknown) => void;
+  readonly #queue: Probe[] = [];
+  readonly #readers = new Set<Promise<void>>();
 
   constructor(incus: Incus, onUnreadable: (name: string, error: unknown) => void) {
     this.#incus = incus;
     this.#onUnreadable = onUnreadable;
   }
 
-  #queue: Probe[] = [];
-  #readers = new Set<Promise<void>>();
-
   /** Updates each probe's `guest`. Resolves when all have had their turn, or after `patienceMs`. */
   async refresh(probes: Probe[], patienceMs: number): Promise<void> {
-    const settledBefore = Date.now() - probes.length * READ_SPACING_MS;
+    const now = Date.now();
+    const gap = Math.min(probes.length * READ_SPACING_MS, LONGEST_GAP_MS);
     for (const probe of probes) {
       const { guest } = probe;
-      const isSettled = guest.state === "running" && (guest.readAt ?? 0) > settledBefore;
+      const isSettled = guest.state === "running" && !probe.ending && now < (guest.nextReadAt ?? 0);
       if (guest.reading || hasEnded(guest) || isSettled) continue;
       guest.reading = true;
+      guest.nextReadAt = now + gap * (1 - Math.random() / 2);
       this.#queue.push(probe);
     }
     while (this.#queue.length > 0 && this.#readers.size < PARALLEL_READS) {
@@ -74,10 +79,10 @@ export class GuestReader {
   }
 
   async #drain(): Promise<void> {
-    for (let probe = this.#queue.shift(); probe; probe = this.#queue.shift()) await atMost(TURN_MS, this.read(probe));
+    for (let probe = this.#queue.shift(); probe; probe = this.#queue.shift()) await atMost(TURN_MS, this.#read(probe));
   }
 
-  async read(probe: Probe): Promise<void> {
+  async #read(probe: Probe): Promise<void> {
     const { guest, name } = probe;
     const startedAt = Date.now();
     try {
@@ -89,7 +94,6 @@ export class GuestReader {
       guest.unreadable = { error, since: guest.unreadable?.since ?? startedAt };
     }
     guest.reading = false;
-    guest.readAt = Date.now();
   }
 }
 

@@ -53,7 +53,7 @@ test("a job gets a marked VM and a proof, shows in status and metrics, and leave
   writeFileSync(join(dir, "proof"), vm.files.get(IncusGuest.proof) as string);
   expect(JSON.parse((await verify(join(dir, "proof"))).stdout).github.job_id).toBe(job.id);
   expect(await verify(join(dir, "proof"), "host-2")).toMatchObject({ exitCode: 1, stdout: "" });
-  expect((await run("status")).stdout).toMatch(
+  expect(await eventually(async () => /.* busy [^]*/s.exec((await run("status")).stdout)?.[0] ?? false)).toMatch(
     /^NAME .*\nincus-gh-runner-\S+ +busy +Running +running +\d+s +acme\/app run \d+: build\?\[2J\n$/,
   );
 
