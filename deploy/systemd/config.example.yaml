@@ -1,4 +1,4 @@
-# Editors can check this file against generated/formats/incus-config.schema.json.
+# Editors can check this file against the package's generated/formats/incus-config.schema.json.
 github:
   config_url: https://github.com/acme/app
   # What workflows put in runs-on.

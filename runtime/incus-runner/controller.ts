@@ -41,6 +41,7 @@ function policyOf({ capacity, concurrency, incus, timeouts, github, retry }: Con
 
 /** Throws at once for whatever is wrong at the start. After that it rides out failures, unless it is wedged. */
 export async function runController(config: Config, log: Logger, signal: AbortSignal): Promise<void> {
+  const drainAsked = new Promise((resolve) => process.on("SIGUSR2", resolve));
   const policy = policyOf(config);
   const shutdownMs = parseDuration(config.timeouts.shutdown);
   const { project, owner, image, instance_type: instanceType, diagnostics_dir } = config.incus;
@@ -115,9 +116,15 @@ export async function runController(config: Config, log: Logger, signal: AbortSi
   });
   log.info({ ...BUILD, scaleSet: scaleSet.name, project, image: launch.fingerprint }, "started");
 
+  const drained = drainAsked.then(async () => {
+    log.info("draining: idle runners go now, and busy ones after their jobs");
+    scaler.setMode("drain");
+    await scaler.empty();
+    log.info("drained");
+  });
   let isClean: boolean;
   try {
-    await Promise.race([aborted(signal), wedged]);
+    await Promise.race([aborted(signal), drained, wedged]);
   } finally {
     [isClean] = await Promise.all([scaler.stop(shutdownMs), atMost(shutdownMs, machines.settle())]);
   }

@@ -19,7 +19,7 @@ const COMMANDS = new Map<string, (args: string[]) => void | Promise<void>>(
 const HELP = `Runs each GitHub Actions job in an Incus VM of its own.
 
   ${PROGRAM} [FLAGS]
-      Run the controller.
+      Run the controller. SIGTERM leaves the runners as they are; SIGUSR2 drains them first.
   ${PROGRAM} status [--config FILE] [-o text|json]
       List the runners and their states.
   ${PROGRAM} baseline --dns-address IP --proxy-address IP --storage-source NAME [FLAGS]

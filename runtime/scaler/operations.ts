@@ -9,7 +9,7 @@ import { type Backend, CreateRefused, type Policy, type ScalerEvent, type Sessio
 
 interface OperationsHost<W extends Worker> {
   backend: Backend<W>;
-  scaleSets: Pick<ScaleSets, "registerRunner" | "findRunner" | "removeRunner">;
+  scaleSets: Pick<ScaleSets, "registerRunner" | "findRunner" | "getRunner" | "removeRunner">;
   roster: Roster<W>;
   inventory: Inventory<W>;
   signal: AbortSignal;
@@ -81,6 +81,10 @@ export class Operations<W extends Worker> {
     if (runner.id !== undefined && (await scaleSets.removeRunner(runner.id, options)) === "busy") {
       roster.refused(runner, Date.now());
       return this.#postpone(runner);
+    }
+    // A healthy runner could take a job at any moment, so its worker goes only once the fence is seen to hold.
+    if (reason === "scale-down" && runner.id !== undefined && (await scaleSets.getRunner(runner.id, options))) {
+      throw new Error("GitHub still has the runner that it said it had removed");
     }
     runner.deregisteredAt = Date.now();
     runner.retiring ??= reason;

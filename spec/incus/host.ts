@@ -28,7 +28,7 @@ const fields = {
   cpu: count(64, 2).doc("CPUs for each VM."),
   memory_gib: count(1024, 4).doc("Memory for each VM."),
   disk_gib: count(16384, 20).doc("The root disk of each VM."),
-  image_cache_gib: count(16384, 20).doc("Room for images."),
+  image_cache_gib: count(16384, 20).doc("Room for images. The project also gets half a GiB for each VM's state."),
   network_mbit: count(100000, 100).doc("Each VM's bandwidth."),
   disk_io_mib: count(100000, 100).doc("Each VM's disk throughput per second."),
   bridge_address: s

@@ -1,6 +1,7 @@
 import { overrides, validateIncusHost } from "../../../generated/formats/incus-host.ts";
 import { parseSettings } from "../../process/settings.ts";
 import { buildBaseline } from "../baseline/build.ts";
+import { checkPolicy } from "../baseline/policy.ts";
 import { failWith } from "../documents.ts";
 
 export function baseline(args: string[]): void {
@@ -10,5 +11,8 @@ export function baseline(args: string[]): void {
     message,
   });
   if (problems) failWith("cannot write a baseline", problems.map(asFlag));
-  process.stdout.write(`${JSON.stringify(buildBaseline(value), undefined, 2)}\n`);
+  // Incus counts 500 MiB of state for each VM against the project's disk limit too.
+  const spare = value.image_cache_gib + Math.ceil(value.max_runners / 2);
+  const built = checkPolicy("the baseline", buildBaseline({ ...value, image_cache_gib: spare }));
+  process.stdout.write(`${JSON.stringify(built, undefined, 2)}\n`);
 }

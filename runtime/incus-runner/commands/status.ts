@@ -7,6 +7,7 @@ import { Incus } from "../incus/client.ts";
 import { Fleet } from "../incus/fleet.ts";
 import { GuestReader } from "../incus/guests.ts";
 import { Ownership } from "../incus/ownership.ts";
+import { requireProject } from "../incus/preflight.ts";
 import { isAlive, readState } from "../state-file.ts";
 
 /** Without the controller's word, a running guest may be ready or busy. */
@@ -42,7 +43,7 @@ export async function status(args: string[]): Promise<void> {
   if (!["text", "json"].includes(values.output)) throw new Error("--output must be text or json");
   const config = loadConfig(values.config ? ["--config", values.config] : [], process.env);
   const incus = new Incus(socketPath(config, process.env), config.incus.project);
-  await incus.get(`/projects/${encodeURIComponent(incus.project)}`);
+  await requireProject(incus);
   const ownership = new Ownership(incus, config.incus.owner, config.incus.instance_type);
   const fleet = new Fleet(ownership, new GuestReader(incus, () => {}), parseDuration(config.incus.bootstrap_timeout));
   const machines = await fleet.list(undefined, 30_000);
@@ -52,7 +53,7 @@ export async function status(args: string[]): Promise<void> {
   const known = new Map(controller?.runners.map((runner) => [runner.name, runner]));
   const runners = machines
     .sort((a, b) => a.createdAt - b.createdAt)
-    .map(({ name, phase, status, guest, createdAt, runnerId }) => ({
+    .map(({ name, phase, status, guest, createdAt, recordedRunnerId }) => ({
       name,
       state: known.get(name)?.state ?? (guest.state === "abandoned" ? "provisioning" : STATES[phase]),
       incusStatus: status,
@@ -60,7 +61,7 @@ export async function status(args: string[]): Promise<void> {
       guestState: guest.unreadable ? "unreadable" : guest.state === "abandoned" ? "waiting" : guest.state,
       guestError: guest.unreadable && describeError(guest.unreadable.error),
       createdAt: new Date(createdAt).toISOString(),
-      runnerId,
+      runnerId: recordedRunnerId,
       job: known.get(name)?.job,
     }));
 

@@ -8,6 +8,8 @@ export interface Machine extends Worker, Identity {
   /** As Incus says. */
   status: string;
   guest: Probe["guest"];
+  /** Not the scaler's `runnerId`: after a change of config_url it could be another runner's, which a name cannot. */
+  recordedRunnerId: number | undefined;
 }
 
 interface Known extends Probe, Identity {
@@ -74,7 +76,8 @@ export class Fleet {
   describe(instance: Instance, { name, uuid, guest, adopted, noticedAt }: Known): Machine {
     const { status, config } = instance;
     const createdAt = Date.parse(config[IncusKeys.createdAt] ?? "") || Date.parse(instance.created_at) || noticedAt;
-    const machine = { name, uuid, status, guest, createdAt, runnerId: Number(config[IncusKeys.runnerId]) || undefined };
+    const recordedRunnerId = Number(config[IncusKeys.runnerId]) || undefined;
+    const machine = { name, uuid, status, guest, createdAt, recordedRunnerId };
     if (status === "Stopped" || status === "Error" || hasEnded(guest)) return { ...machine, phase: "ended" };
     if (guest.state === "running" && isRunning(instance)) {
       // One that stops answering has the bootstrap timeout to come back.

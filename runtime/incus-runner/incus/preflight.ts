@@ -8,6 +8,12 @@ interface Image {
   profiles: string[] | null;
 }
 
+/** Incus lists no instances for an unknown project, where an error would be due. */
+export async function requireProject(incus: Incus, signal?: AbortSignal): Promise<void> {
+  const project = await incus.get(`/projects/${encodeURIComponent(incus.project)}`, signal).catch(missing);
+  if (!project) throw new Error(`there is no Incus project "${incus.project}"`);
+}
+
 async function resolveImage(incus: Incus, reference: string, signal: AbortSignal): Promise<Image> {
   const image = (id: string) => incus.get<Image>(`/images/${encodeURIComponent(id)}`, signal);
   const direct = await image(reference).catch(missing);
@@ -24,6 +30,7 @@ const getProfile = (incus: Incus, name: string, signal: AbortSignal) =>
 
 /** Pins the image and the profiles' contents, so that every instance of this run is launched the same. */
 export async function preflight(incus: Incus, config: Config["incus"], signal: AbortSignal): Promise<LaunchInput> {
+  await requireProject(incus, signal);
   const { fingerprint, type = config.instance_type, profiles } = await resolveImage(incus, config.image, signal);
   if (!/^[0-9a-f]{64}$/.test(fingerprint)) throw new Error(`the image "${config.image}" has no full fingerprint`);
   if (type !== config.instance_type) {
@@ -38,6 +45,10 @@ export async function preflight(incus: Incus, config: Config["incus"], signal: A
     launch.profiles.push({ name, sha256: profileDigest(profile) });
     launch.config = { ...launch.config, ...profile.config };
     launch.devices = { ...launch.devices, ...profile.devices };
+  }
+  if (!Object.values(launch.devices).some((device) => device.type === "disk" && device.path === "/")) {
+    const names = launch.profiles.map(({ name }) => name).join(", ");
+    throw new Error(`none of the profiles (${names}) has a root disk: name one that does in incus.profiles`);
   }
   // Incus drops empty values, and a proof needs the digest of what it keeps.
   launch.config = Object.fromEntries(Object.entries(launch.config).filter(([, value]) => value !== ""));

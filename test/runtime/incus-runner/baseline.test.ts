@@ -56,7 +56,7 @@ test("a written baseline validates against a matching host, by reading only", as
   expect(JSON.parse(stdout).project.config).toMatchObject({
     "limits.cpu": "6",
     "limits.memory": "12GiB",
-    "limits.disk": "80GiB",
+    "limits.disk": "82GiB",
   });
   const { fake } = await hostFor(JSON.parse(stdout));
   const dir = scratch();
