@@ -51,7 +51,7 @@ export type IncusHost = {
    */
   disk_gib: number;
   /**
-   * Room for images.
+   * Room for images. The project also gets half a GiB for each VM's state.
    * @default 20
    */
   image_cache_gib: number;
@@ -119,7 +119,7 @@ export const overrides = {
   "cpu": {"type":"integer","flag":"cpu","description":"CPUs for each VM. Default: 2."},
   "memory_gib": {"type":"integer","flag":"memory-gib","description":"Memory for each VM. Default: 4."},
   "disk_gib": {"type":"integer","flag":"disk-gib","description":"The root disk of each VM. Default: 20."},
-  "image_cache_gib": {"type":"integer","flag":"image-cache-gib","description":"Room for images. Default: 20."},
+  "image_cache_gib": {"type":"integer","flag":"image-cache-gib","description":"Room for images. The project also gets half a GiB for each VM's state. Default: 20."},
   "network_mbit": {"type":"integer","flag":"network-mbit","description":"Each VM's bandwidth. Default: 100."},
   "disk_io_mib": {"type":"integer","flag":"disk-io-mib","description":"Each VM's disk throughput per second. Default: 100."},
   "bridge_address": {"type":"string","flag":"bridge-address","description":"The bridge's own address and subnet. Default: 10.248.0.1/24."},

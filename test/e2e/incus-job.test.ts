@@ -2,12 +2,22 @@ import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFailed, onTestFinished, test } from "vitest";
+import manifest from "../../package.json";
 import { NO_FINDINGS } from "../fakes/github/index.ts";
 import { BUNDLE, incusRunner, startGitHubFor } from "../runtime/incus-runner/program.ts";
 import { ROOT, scratch } from "../support/cli.ts";
 import { writeFiles } from "../support/files.ts";
-import { addGuestImage, addSystemdImage, forwardPort, type IncusBed, startIncus } from "../testbed/incus.ts";
+import {
+  addDevice,
+  addGuestImage,
+  addSystemdImage,
+  forwardPort,
+  type IncusBed,
+  mountInto,
+  startIncus,
+} from "../testbed/incus.ts";
 import { eventually } from "../testbed/process.ts";
+import { tool } from "../testbed/tools.ts";
 
 let bed: IncusBed;
 beforeAll(async () => {
@@ -23,7 +33,7 @@ test("GitHub's runner runs a job under our guest files, its proof verifies, and 
   fs.chmodSync(shared, 0o777);
   addGuestImage(bed, ca);
   forwardPort(bed, "guest", github.port);
-  bed.incus("profile", "device", "add", "guest", "shared", "disk", `source=${shared}`, "path=/shared");
+  mountInto(bed, "guest", shared, "/shared", false);
   configure({
     incus: { image: "guest", profiles: ["guest"], instance_type: "container", diagnostics_dir: join(dir, "logs") },
     job_proof: { host_id: "host-1", signing_key_file: join(dir, "proof.key") },
@@ -89,17 +99,13 @@ test("the systemd unit and its drop-ins verify, and the controller runs under th
   });
   const deployed = (name: string) => fs.readFileSync(join(ROOT, "deploy/systemd", name), "utf8");
   const dropIns = "etc/systemd/system/incus-gh-runner.service.d";
-  const program = "/opt/incus-gh-runner";
+  const installed = "usr/local/lib/node_modules/actions-gateway";
   addSystemdImage(bed, "host", (root) => {
     writeFiles(root, {
-      // /usr is this machine's, so the program and Node live elsewhere.
-      "etc/systemd/system/incus-gh-runner.service": deployed("incus-gh-runner.service").replace(
-        "/usr/bin/incus-gh-runner",
-        program,
-      ),
+      "etc/systemd/system/incus-gh-runner.service": deployed("incus-gh-runner.service"),
+      [`${installed}/package.json`]: JSON.stringify(manifest),
       [`${dropIns}/credentials.conf`]: deployed("credentials-github-app.conf"),
       [`${dropIns}/job-proof.conf`]: deployed("credentials-job-proof-file.conf"),
-      [`${dropIns}/path.conf`]: "[Service]\nEnvironment=PATH=/opt/node:/usr/bin\n",
       "etc/incus-gh-runner/config.yaml": fs.readFileSync(join(dir, "config.yaml")),
       "etc/incus-gh-runner/github-app-private-key.pem": privateKey,
       "etc/incus-gh-runner/machine-provenance-key.pem": fs.readFileSync(join(dir, "proof.key")),
@@ -109,23 +115,19 @@ test("the systemd unit and its drop-ins verify, and the controller runs under th
     for (const key of ["github-app-private-key", "machine-provenance-key"]) {
       fs.chmodSync(join(root, `etc/incus-gh-runner/${key}.pem`), 0o600);
     }
+    // As "npm install --global" lays it out.
+    const program = join(installed, manifest.bin["incus-gh-runner"]);
     fs.cpSync(BUNDLE, join(root, program));
+    fs.mkdirSync(join(root, "usr/local/bin"));
+    fs.symlinkSync("/opt/node/bin/node", join(root, "usr/local/bin/node"));
+    fs.symlinkSync(`/${program}`, join(root, "usr/local/bin/incus-gh-runner"));
   });
   forwardPort(bed, "host", github.port);
-  const add = (...device: string[]) => bed.incus("profile", "device", "add", "host", ...device);
-  add("node", "disk", `source=${process.execPath}`, "path=/opt/node/node", "readonly=true");
-  add(
-    "incus",
-    "proxy",
-    "bind=instance",
-    "listen=unix:/var/lib/incus/unix.socket",
-    `connect=unix:${bed.socket}`,
-    "gid=900",
-    "mode=0660",
-  );
+  mountInto(bed, "host", join(fs.realpathSync(tool("node-24")), "../.."), "/opt/node");
+  const sockets = { listen: "unix:/var/lib/incus/unix.socket", connect: `unix:${bed.socket}` };
+  addDevice(bed, "host", "incus", "proxy", { bind: "instance", ...sockets, gid: 900, mode: "0660" });
   bed.incus("launch", "host", "host", "--profile", "host", "-c", "security.nesting=true");
-  const inside = (command: string) =>
-    bed.incus("exec", "host", "--", "sh", "-ec", `export PATH=/opt/node:$PATH; ${command} 2>&1`);
+  const inside = (command: string) => bed.incus("exec", "host", "--", "sh", "-ec", `${command} 2>&1`);
   onTestFailed(() => console.log(inside("journalctl --no-pager | tail -40")));
   await eventually(() => inside("systemctl is-active basic.target"));
 
@@ -137,7 +139,7 @@ test("the systemd unit and its drop-ins verify, and the controller runs under th
   }
 
   inside("systemctl start incus-gh-runner");
-  const status = () => inside(`${program} status`);
+  const status = () => inside("incus-gh-runner status");
   await eventually(() => expect(status()).toMatch(/incus-gh-runner-\S+ +ready +Running +running/));
   expect(inside("ps -o uid= -p $(systemctl show -P MainPID incus-gh-runner)").trim()).not.toBe("0");
 

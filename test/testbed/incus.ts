@@ -39,9 +39,15 @@ export async function startIncus() {
   execFileSync("mount", ["-t", "sysfs", "sysfs", "/sys"]);
   execFileSync("mount", ["-t", "cgroup2", "cgroup2", "/sys/fs/cgroup"]);
   const dir = fs.mkdtempSync(join(tmpdir(), "i"));
-  fs.chmodSync(dir, 0o755);
-  const env = { INCUS_DIR: dir, INCUS_CONF: join(dir, "client"), PATH: `${dirname(INCUSD)}:${process.env.PATH}` };
+  execFileSync("mount", ["-t", "tmpfs", "-o", "size=3g,mode=755", "tmpfs", dir]);
+  execFileSync("mount", ["-t", "tmpfs", "-o", "size=64m,mode=755", "tmpfs", "/run"]);
+  // Incus would load kernel modules, which no namespace holds.
+  const stubs = join(dir, "stubs");
+  fs.mkdirSync(stubs);
+  fs.symlinkSync("/bin/false", join(stubs, "modprobe"));
   const socket = join(dir, "unix.socket");
+  const PATH = [stubs, dirname(INCUSD), process.env.PATH].join(":");
+  const env = { INCUS_DIR: dir, INCUS_SOCKET: socket, INCUS_CONF: join(dir, "client"), PATH };
   const client = new Incus(socket, PROJECT);
   const run = (project: string, args: string[], input = "") =>
     execFileSync("incus", args, {
@@ -60,7 +66,10 @@ export async function startIncus() {
   let daemon = await boot();
   run("default", ["config", "set", "images.auto_update_interval=0"]);
   run("default", ["storage", "create", "pool", "dir"]);
-  run("default", ["project", "create", PROJECT]);
+  // A restricted project refuses privileged containers, so no guest's root is this machine's.
+  const allowed = ["containers.lowlevel", "containers.nesting", "devices.disk", "devices.proxy"];
+  const restrictions = ["restricted=true", ...allowed.map((what) => `restricted.${what}=allow`)];
+  run("default", ["project", "create", PROJECT, ...restrictions.map((setting) => `--config=${setting}`)]);
   incus("profile", "device", "add", "default", "root", "disk", "path=/", "pool=pool");
 
   function addImage(alias: string, fill: (root: string) => void) {
@@ -93,23 +102,24 @@ export async function startIncus() {
     instances: async () => [...(await client.get<Instance[]>("/instances", undefined, { recursion: "1" }))],
     /** Containers keep running, as they do through an upgrade or a crash. */
     async restart() {
-      process.kill(daemon.pid, "SIGKILL");
+      void daemon.stop();
       await eventually(() => !daemon.running());
       daemon = await boot();
     },
     log: () => daemon.log(),
-    stop: () => void process.kill(daemon.pid, "SIGKILL"),
+    stop: () => void daemon.stop(),
   };
 }
 
 /**
  * An image that boots systemd, with this machine's /usr mounted read-only to spare a download, and a profile of the
- * same name. With `guest` it holds GitHub's runner and our guest files.
+ * same name. What `fill` puts in /usr/local is mounted over it.
  */
 export function addSystemdImage(bed: IncusBed, alias: string, fill: (root: string) => void) {
+  const local = join(bed.dir, `${alias}-local`);
   bed.addImage(alias, (root) => {
     for (const name of ["bin", "sbin", "lib", "lib64"]) fs.symlinkSync(`usr/${name}`, join(root, name));
-    for (const name of ["usr", "tmp", "var/log", "var/tmp", "root"])
+    for (const name of ["usr/local", "tmp", "var/log", "var/tmp", "root"])
       fs.mkdirSync(join(root, name), { recursive: true });
     fs.chmodSync(join(root, "tmp"), 0o1777);
     const pam = "auth sufficient pam_rootok.so\naccount required pam_permit.so\nsession required pam_permit.so\n";
@@ -123,35 +133,34 @@ export function addSystemdImage(bed: IncusBed, alias: string, fill: (root: strin
     fs.mkdirSync(join(root, "etc/systemd/system"), { recursive: true });
     fs.symlinkSync("/usr/lib/systemd/system/multi-user.target", join(root, "etc/systemd/system/default.target"));
     fill(root);
+    fs.renameSync(join(root, "usr/local"), local);
   });
   bed.incus("profile", "copy", "default", alias);
   bed.incus("profile", "set", alias, "raw.lxc=lxc.init.cmd=/usr/lib/systemd/systemd");
-  bed.incus("profile", "device", "add", alias, "usr", "disk", "source=/usr", "path=/usr", "readonly=true");
+  mountInto(bed, alias, "/usr", "/usr");
+  mountInto(bed, alias, local, "/usr/local");
+}
+
+export function addDevice(bed: IncusBed, profile: string, name: string, type: string, settings: object) {
+  const pairs = Object.entries(settings).map(([key, value]) => `${key}=${value}`);
+  bed.incus("profile", "device", "add", profile, name, type, ...pairs);
+}
+
+export function mountInto(bed: IncusBed, profile: string, source: string, path: string, readonly = true) {
+  addDevice(bed, profile, path.slice(1).replaceAll("/", "-"), "disk", { source, path, readonly });
 }
 
 /** Lets instances with this profile reach a loopback port of the test. */
 export function forwardPort(bed: IncusBed, profile: string, port: number) {
   const address = `tcp:127.0.0.1:${port}`;
-  bed.incus(
-    "profile",
-    "device",
-    "add",
-    profile,
-    `port${port}`,
-    "proxy",
-    "bind=instance",
-    `listen=${address}`,
-    `connect=${address}`,
-  );
+  addDevice(bed, profile, `port${port}`, "proxy", { bind: "instance", listen: address, connect: address });
 }
 
 /** The image and profile `guest`: systemd, our guest files and GitHub's runner, which trusts `ca`. */
 export function addGuestImage(bed: IncusBed, ca: string) {
   const lib = fs.realpathSync(join(dirname(tool("actions-runner")), "../lib"));
-  const local = join(bed.dir, "guest-local");
   addSystemdImage(bed, "guest", (root) => {
     execFileSync(join(DEPLOY, "guest/install"), [root]);
-    fs.renameSync(join(root, "usr/local"), local);
     fs.cpSync(join(lib, "actions-runner"), join(root, "opt/actions-runner"), {
       recursive: true,
       verbatimSymlinks: true,
@@ -165,16 +174,5 @@ export function addGuestImage(bed: IncusBed, ca: string) {
     ];
     writeFiles(root, { "etc/ca.pem": ca, "etc/default/incus-gh-runner-guest": `${settings.join("\n")}\n` });
   });
-  bed.incus(
-    "profile",
-    "device",
-    "add",
-    "guest",
-    "local",
-    "disk",
-    `source=${local}`,
-    "path=/usr/local",
-    "readonly=true",
-  );
-  bed.incus("profile", "device", "add", "guest", "lib", "disk", `source=${lib}`, "path=/opt/lib", "readonly=true");
+  mountInto(bed, "guest", lib, "/opt/lib");
 }
