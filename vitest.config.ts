@@ -1,9 +1,12 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const shared = { resolve: { tsconfigPaths: true } };
 
 export default defineConfig({
   test: {
+    // Most files wait on servers for part of their time, so no core is kept back.
+    maxWorkers: availableParallelism() + 1,
     projects: [
       {
         ...shared,

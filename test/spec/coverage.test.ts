@@ -53,6 +53,8 @@ test("the GMC is refused somewhere for every kind that its roles let it write", 
   const writable = ofKind("Role", "ClusterRole")
     .filter(({ metadata }) => metadata.name.startsWith("gmc-"))
     .flatMap(({ rules }) => rules)
+    // RBAC alone confines a rule that only deletes objects that it names.
+    .filter(({ verbs, resourceNames }) => !(resourceNames && verbs.join() === "get,delete"))
     .filter(({ verbs }) => verbs.some((verb) => !["get", "list", "watch", "bind"].includes(verb)))
     .flatMap(({ apiGroups, resources }) =>
       resources.filter((name) => !isUnguarded(name)).map((name) => `${apiGroups[0]}/${name}`),

@@ -22,7 +22,7 @@ describe("import, then generate", () => {
     expect(errors).toEqual([]);
     expect(byName(objects)).toEqual(byName([...definitions.crds, ...definitions.policies, ...definitions.bindings]));
     const text = Object.values(sources).join("");
-    expect(text).toContain('.core("PodSpec")');
+    for (const type of ["Affinity", "ResourceRequirements"]) expect(text).toContain(`.core("${type}")`);
     expect(text.length).toBeLessThan(150_000);
 
     writeFiles(dir, {
