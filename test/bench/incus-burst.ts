@@ -1,4 +1,6 @@
 // Run by incus.bench.ts in private namespaces. Times 50 instances from nothing to a delivered payload, both ways.
+import { mkdtempSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { IncusGuest } from "../../generated/constants.ts";
 import { startGitHubFor } from "../runtime/incus-runner/program.ts";
@@ -40,28 +42,38 @@ async function clear() {
   });
 }
 
-await launch("warm-up");
-await clear();
-let start = performance.now();
-await inTurns(
-  Array.from({ length: COUNT }, (_, i) => `bare-${i}`),
-  CONCURRENCY,
-  launch,
-);
-const bareMs = performance.now() - start;
-await clear();
+async function bare() {
+  const start = performance.now();
+  const names = Array.from({ length: COUNT }, (_, i) => `bare-${i}`);
+  await inTurns(names, CONCURRENCY, launch);
+  return performance.now() - start;
+}
 
-const host = await startGitHubFor(bed.dir, bed.socket);
-host.configure({
-  incus: { instance_type: "container" },
-  capacity: { max_runners: COUNT },
-  concurrency: { incus_operations: CONCURRENCY },
-  reconcile_interval: "1s",
-});
-const controller = host.start({ NODE_OPTIONS: "--jitless" });
-await eventually(() => host.github.scaleSets()[0]?.polling === true);
-start = performance.now();
-host.github.queueJobs(COUNT, { labels: "incus" });
-await eventually(() => controller.log().split("created a worker").length > COUNT, 900_000);
-console.log(JSON.stringify({ bareMs, oursMs: performance.now() - start }));
+async function ours() {
+  const host = await startGitHubFor(mkdtempSync(join(bed.dir, "host")), bed.socket);
+  host.configure({
+    incus: { instance_type: "container" },
+    capacity: { max_runners: COUNT },
+    concurrency: { incus_operations: CONCURRENCY },
+    reconcile_interval: "1s",
+  });
+  const controller = host.start({ NODE_OPTIONS: "--jitless" });
+  await eventually(() => host.github.scaleSets()[0]?.polling === true);
+  const start = performance.now();
+  host.github.queueJobs(COUNT, { labels: "incus" });
+  await eventually(() => controller.log().split("created a worker").length > COUNT, 900_000);
+  const elapsed = performance.now() - start;
+  await controller.stop();
+  await host.github.stop();
+  return elapsed;
+}
+
+await launch("warm-up");
+// In this order, a machine that grows steadily busier or quieter favours neither.
+const times = { bareMs: 0, oursMs: 0 };
+for (const burst of [bare, ours, ours, bare]) {
+  await clear();
+  times[burst === bare ? "bareMs" : "oursMs"] += (await burst()) / 2;
+}
+console.log(JSON.stringify(times));
 process.exit(0);

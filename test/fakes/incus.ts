@@ -50,7 +50,7 @@ export async function startFakeIncus(socket: string) {
       ],
     ]),
     calls: [] as string[],
-    /** Sees each call, such as "PUT /instances/x/state", before it is served. */
+    /** Sees each call, such as "PUT /instances/x/state", before it is served. An Error becomes its answer. */
     before: (_call: string): unknown => undefined,
     onStart: (_vm: Vm) => {},
     /** The guest has read its payload. */
@@ -146,12 +146,14 @@ export async function startFakeIncus(socket: string) {
     const sent = await text(request).catch(() => undefined);
     if (sent === undefined) return;
     fake.calls.push(call);
-    await fake.before(call);
+    const refusal = await fake.before(call);
     const {
       status = 200,
       headers = {},
       body,
-    } = await answer(request.method as string, path, searchParams, sent, request.headers);
+    } = refusal instanceof Error
+      ? failure(500, refusal.message)
+      : await answer(request.method as string, path, searchParams, sent, request.headers);
     response.writeHead(status, { ...headers }).end(typeof body === "string" ? body : JSON.stringify(body));
   });
   await once(server.listen(socket), "listening");

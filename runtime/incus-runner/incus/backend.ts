@@ -3,7 +3,7 @@ import { IncusGuest, IncusKeys, IncusRunner } from "../../../generated/constants
 import type { IncusGuestPayload } from "../../../generated/formats/incus-guest-payload.ts";
 import { orAbort } from "../../github/retry.ts";
 import type { RunnerRecord } from "../../github/scale-sets.ts";
-import { sleep } from "../../process/backoff.ts";
+import { backoffDelay, sleep } from "../../process/backoff.ts";
 import type { Logger } from "../../process/logger.ts";
 import { withDeadline } from "../../scaler/deadline.ts";
 import { type Backend, CreateRefused, type Launch, type PolledInventory } from "../../scaler/types.ts";
@@ -26,7 +26,7 @@ export interface BackendOptions {
   log: Logger;
 }
 
-const PUSH_RETRY_MS = 250;
+const PUSH_RETRY = { initialMs: 20, maxMs: 250 };
 /** A booting VM holds its place among the concurrent operations this long. One with a dead agent then lets go of it. */
 const BOOT_TURN_MS = 15_000;
 const GUEST_PATIENCE_MS = 1000;
@@ -172,7 +172,8 @@ export class IncusBackend implements Backend<Machine> {
 
     async function push(signal: AbortSignal): Promise<void> {
       let hasPayload = false;
-      for (let cause: unknown; ; await sleep(PUSH_RETRY_MS, signal)) {
+      let cause: unknown;
+      for (let tries = 1; ; await sleep(backoffDelay(tries++, PUSH_RETRY), signal)) {
         if (signal.aborted) throw new Error(`${name} did not take its payload`, { cause });
         try {
           // The secret must not go to an instance that took the name meanwhile.

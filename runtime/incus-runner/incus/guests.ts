@@ -25,7 +25,7 @@ const PARALLEL_READS = 16;
 /** A read that takes longer goes on by itself, and lets the next one start. */
 const TURN_MS = 250;
 /** Each read costs Incus milliseconds, and a running guest seldom has news: a large fleet is read less often. */
-const READ_SPACING_MS = 100;
+const READ_SPACING_MS = 500;
 /** Within the 30 s that an ended guest waits for its console to be read. */
 const LONGEST_GAP_MS = 20_000;
 

@@ -30,6 +30,7 @@ async function setUp() {
 }
 
 const ENDLESS = { labels: "incus", durationMs: -1 };
+const listings = ({ calls }: { calls: string[] }) => calls.filter((call) => call === "GET /instances").length;
 
 test("a job gets a marked VM and a proof, shows in status and metrics, and leaves only its console", async () => {
   const { dir, incus, github, start, vmOf, run, verify } = await setUp();
@@ -134,8 +135,8 @@ test("an instance that is replaced between two steps of its removal is left alon
   };
   const controller = start({ incus: { diagnostics_dir: join(dir, "logs") } });
   await eventually(() => controller.log().split("removed a worker").length === 5);
-  const lists = incus.calls.filter((call) => call === "GET /instances").length;
-  await eventually(() => incus.calls.filter((call) => call === "GET /instances").length > lists + 3);
+  const lists = listings(incus);
+  await eventually(() => listings(incus) > lists + 3);
   expect([...incus.vms.values()].map(({ name, status }) => `${name} ${status}`)).toEqual([
     "first Running",
     "second Stopped",
@@ -146,6 +147,61 @@ test("an instance that is replaced between two steps of its removal is left alon
     false,
     true,
   ]);
+});
+
+test("an inventory that fails at the start is retried, and nothing changes until it works", async () => {
+  const { incus, github, start, vmOf } = await setUp();
+  incus.report(incus.add("ended", { [IncusKeys.owner]: "test" }, { status: "Running" }), "exited");
+  incus.before = (call) => call === "GET /instances" && new Error("database is locked");
+  const controller = start({ capacity: { min_runners: 1 }, metrics: { listen: "127.0.0.1:0" } });
+  const job = github.queueJob(ENDLESS);
+  await eventually(() => listings(incus) > 3);
+  const base = `http://127.0.0.1:${/"port":(\d+)/.exec(controller.log())?.[1]}`;
+  expect([(await fetch(`${base}/healthz`)).status, (await fetch(`${base}/readyz`)).status]).toEqual([200, 503]);
+  expect(incus.calls.filter((call) => !call.startsWith("GET"))).toEqual([]);
+
+  incus.before = () => {};
+  await vmOf(job);
+  await eventually(() => !incus.vms.has("ended"));
+});
+
+test("a VM that shows as stopped while it starts is kept, and its payload waits for its agent", async () => {
+  const { incus, github, start, vmOf } = await setUp();
+  incus.onStart = (vm) => {
+    vm.agent = "down";
+  };
+  let pushes = 0;
+  incus.before = async (call) => {
+    const seen = listings(incus);
+    if (call.endsWith("/state")) await eventually(() => listings(incus) > seen + 2);
+    if (/^POST .*files$/.test(call) && ++pushes === 4) for (const vm of incus.vms.values()) vm.agent = "up";
+  };
+  start({});
+  await vmOf(github.queueJob(ENDLESS));
+  expect(incus.calls.filter((call) => /^(POST \/instances$|DELETE)/.test(call))).toEqual(["POST /instances"]);
+});
+
+test("SIGTERM leaves every VM, a restart counts them, and SIGUSR2 drains them without ending a job", async () => {
+  const { incus, github, start, vmOf } = await setUp();
+  const first = start({ capacity: { min_runners: 2 } });
+  const job = github.queueJob(ENDLESS);
+  const busy = await vmOf(job);
+  await eventually(() => github.runners().filter((runner) => runner.online).length === 3);
+  expect(await first.stop("SIGTERM")).toBe(0);
+  const names = [...incus.vms.keys()];
+
+  const second = start({ capacity: { min_runners: 0 } });
+  await eventually(() => github.scaleSets()[0].polling);
+  const seen = listings(incus);
+  await eventually(() => listings(incus) > seen + 3);
+  expect([[...incus.vms.keys()], github.runners().length]).toEqual([names, 3]);
+
+  const exited = second.stop("SIGUSR2");
+  await eventually(() => incus.vms.size === 1);
+  expect([[...incus.vms.values()], second.running()]).toEqual([[busy], true]);
+  github.finishJob(job.id);
+  expect(await exited).toBe(0);
+  expect([incus.vms.size, github.runners(), github.job(job.id).result]).toEqual([0, [], "succeeded"]);
 });
 
 test("what is wrong at the start is said on stderr, with exit code 1", async () => {
@@ -161,6 +217,9 @@ test("what is wrong at the start is said on stderr, with exit code 1", async () 
   );
   incus.resources.set("/profiles/odd", { config: { [IncusKeys.owner]: "x" }, devices: {} });
   expect(await failure({ incus: { profiles: ["default", "odd"] } })).toContain("sets the reserved key");
+  expect(await failure({ incus: { project: "typo" } })).toContain('there is no Incus project "typo"');
+  incus.resources.set("/profiles/diskless", { config: {}, devices: {} });
+  expect(await failure({ incus: { profiles: ["diskless"] } })).toContain("has a root disk");
   github.inject({ route: "open-session", fault: "forbidden" });
   expect(await failure({})).toContain("open a session: HTTP 403");
   expect(incus.calls.filter((call) => !call.startsWith("GET"))).toEqual([]);

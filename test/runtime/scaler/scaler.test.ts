@@ -217,6 +217,15 @@ test("known-idle scale-down waits for the guest, and spares runners from before 
   expect([rig.fake.runners().length, rig.workers.size]).toEqual([1, 1]);
 });
 
+test("a fence that GitHub acknowledges but does not apply removes no worker", async () => {
+  const rig = await started({ kind: "polled", policy: { minRunners: 1 } });
+  rig.fake.inject({ route: "remove-runner", fault: "empty", times: 3 });
+  rig.scaler.setPolicy({ minRunners: 0 });
+  await rig.run(MINUTE);
+  expect(rig.fake.requests("remove-runner")).toHaveLength(4);
+  expect([rig.fake.runners().length, rig.workers.size, rig.broken]).toEqual([0, 0, []]);
+});
+
 test("a registration left by a crash is swept, and other people's are not", async () => {
   const rig = await started();
   const { world } = rig.fake;
