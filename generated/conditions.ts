@@ -194,6 +194,14 @@ export const Reason = {
   WorkerPodStuckPending: "WorkerPodStuckPending",
   /** A job lost its pod more often than `maxEvictionRetries` allows. */
   EvictionRetriesExhausted: "EvictionRetriesExhausted",
+  /** A job that lost its pod was started again. */
+  JobRerun: "JobRerun",
+  /** A job lost its pod, but a re-run would also repeat a job that failed by itself or was cancelled. */
+  RerunSkipped: "RerunSkipped",
+  /** A job lost its pod, and GitHub would not re-run it. */
+  RerunFailed: "RerunFailed",
+  /** Worker pods cannot be created. */
+  WorkerCreateFailed: "WorkerCreateFailed",
   /** Nothing in the template outlives the runner. */
   NoReapBlockingSidecar: "NoReapBlockingSidecar",
   /** A container of the template may keep the pod running after its job. */
@@ -274,6 +282,9 @@ export const Remedies = {
   WorkersUnschedulable: "Describe a Pending worker pod; add nodes, or relax the template's requests and placement.",
   WorkerPodStuckPending: "Describe a Pending worker pod; add nodes, or relax the template's requests and placement.",
   EvictionRetriesExhausted: "Re-run the job by hand, and give workers a higher priority or steadier nodes.",
+  RerunSkipped: "Re-run the job by hand if it is still wanted.",
+  RerunFailed: "Give the GitHub App write access to Actions, and re-run the job by hand.",
+  WorkerCreateFailed: "Read the refusal in the message; a template that breaks the namespace's Pod Security level is the usual cause.",
   ReapBlockingSidecar: "Make it an init container with restartPolicy Always, or list it in the annotation actions-gateway.com/self-exiting-sidecars.",
 } as const;
 
@@ -296,7 +307,7 @@ export const ActionsGatewayEvents = {
 
 /** The reasons that each condition of RunnerSet gives, by status. */
 export const RunnerSetConditions = {
-  Ready: {"True":["ListenerActive"],"False":["ProxyNotFound","ProxyShareNotGranted","ProxyBypassesGitHub","CABundleNotFound","CABundleInvalid","RunnerLabelConflict","ProxyDeleted","GatewayNotFound","TemplateNotFound","TemplateDeleted","AmbiguousDefault","RunnerGroupNotFound","VerdictPending","AgentProvisioningFailed","TokenUnavailable","ListenerStartFailed","NoActiveSessions","Draining"]},
+  Ready: {"True":["ListenerActive"],"False":["ProxyNotFound","ProxyShareNotGranted","ProxyBypassesGitHub","CABundleNotFound","CABundleInvalid","RunnerLabelConflict","ProxyDeleted","GatewayNotFound","TemplateNotFound","TemplateDeleted","AmbiguousDefault","RunnerGroupNotFound","VerdictPending","AgentProvisioningFailed","WorkerCreateFailed","TokenUnavailable","ListenerStartFailed","NoActiveSessions","Draining"]},
   Degraded: {"True":["Unauthorized"],"False":["SessionAuthorized"]},
   CredentialUnavailable: {"True":["TokenUnavailable"],"False":["CredentialAvailable"]},
   RateLimited: {"True":["SustainedRateLimit"],"False":["PollingHealthy"]},
@@ -310,8 +321,8 @@ export const RunnerSetConditions = {
 
 /** The reasons of Events on RunnerSet, by type. */
 export const RunnerSetEvents = {
-  Normal: ["ListenerActive"],
-  Warning: ["ProxyNotFound","ProxyShareNotGranted","ProxyBypassesGitHub","CABundleNotFound","CABundleInvalid","RunnerLabelConflict","ProxyDeleted","GatewayNotFound","TemplateNotFound","TemplateDeleted","AmbiguousDefault","RunnerGroupNotFound","VerdictPending","AgentProvisioningFailed","NoActiveSessions","TokenUnavailable","AgentPoolError","AgentDeregistrationFailed","ListenerStartFailed","SessionUnauthorized","RunnerVersionTooOld","JobAcquisitionFailed","EvictionRetriesExhausted","QuotaRetriesExhausted","WorkerPodStuckPending","WorkersUnschedulable","FinalizerRemoved","ScaleSetListenerStartFailed","ReapBlockingSidecar"],
+  Normal: ["ListenerActive","JobRerun"],
+  Warning: ["ProxyNotFound","ProxyShareNotGranted","ProxyBypassesGitHub","CABundleNotFound","CABundleInvalid","RunnerLabelConflict","ProxyDeleted","GatewayNotFound","TemplateNotFound","TemplateDeleted","AmbiguousDefault","RunnerGroupNotFound","VerdictPending","AgentProvisioningFailed","WorkerCreateFailed","NoActiveSessions","TokenUnavailable","AgentPoolError","AgentDeregistrationFailed","ListenerStartFailed","SessionUnauthorized","RunnerVersionTooOld","JobAcquisitionFailed","EvictionRetriesExhausted","RerunSkipped","RerunFailed","QuotaRetriesExhausted","WorkerPodStuckPending","WorkersUnschedulable","FinalizerRemoved","ScaleSetListenerStartFailed","ReapBlockingSidecar"],
 } as const;
 
 /** The reasons that each condition of Template gives, by status. */
@@ -373,8 +384,8 @@ export const RunnerGroupConditions = {
 
 /** The reasons of Events on RunnerGroup, by type. */
 export const RunnerGroupEvents = {
-  Normal: ["ListenerActive"],
-  Warning: ["NoActiveSessions","TokenUnavailable","AgentPoolError","AgentDeregistrationFailed","ListenerStartFailed","SessionUnauthorized","RunnerVersionTooOld","JobAcquisitionFailed","EvictionRetriesExhausted","QuotaRetriesExhausted","WorkerPodStuckPending","WorkersUnschedulable","FinalizerRemoved"],
+  Normal: ["ListenerActive","JobRerun"],
+  Warning: ["NoActiveSessions","TokenUnavailable","AgentPoolError","AgentDeregistrationFailed","ListenerStartFailed","SessionUnauthorized","RunnerVersionTooOld","JobAcquisitionFailed","EvictionRetriesExhausted","RerunSkipped","RerunFailed","QuotaRetriesExhausted","WorkerPodStuckPending","WorkersUnschedulable","FinalizerRemoved"],
 } as const;
 
 /** The reasons that each condition of Namespace gives, by status. */

@@ -13,6 +13,18 @@ export const Annotations = {
   jobName: "actions-gateway.com/job-name",
   /** On worker pods: the job's workflow, once known. */
   workflow: "actions-gateway.com/workflow",
+  /** On worker pods: the runner that GitHub names for the job. */
+  runnerName: "actions-gateway.com/runner-name",
+  /** On Classic worker pods: the attempt of the job's run. */
+  runAttempt: "actions-gateway.com/run-attempt",
+  /** On worker pods: the job's result, if it came before the end. */
+  jobCompleted: "actions-gateway.com/job-completed",
+  /** On a scale set's worker pods: the runner's id at GitHub. */
+  runnerId: "actions-gateway.com/runner-id",
+  /** On a scale set's worker pods: its name at GitHub. */
+  scaleSet: "actions-gateway.com/scale-set",
+  /** On job Secrets: the pod that mounts it. */
+  workerPod: "actions-gateway.com/worker-pod",
   /** On a v2beta1 RunnerSet: the `acquisitionProtocol` of its v2alpha1 form. */
   acquisitionProtocol: "conversion.actions-gateway.com/acquisition-protocol",
   /** On a v2beta1 RunnerSet: the `maxListeners` of its v2alpha1 form. */
@@ -55,6 +67,8 @@ export const DataKeys = {
   installationId: "installationId",
   /** GitHub App Secret: the App's private key, as PEM. */
   privateKey: "privateKey",
+  /** GitHub App Secret: a personal access token, in place of those three. */
+  personalToken: "token",
   /** TLS Secrets: the certificate. */
   certificate: "tls.crt",
   /** TLS Secrets: its private key. */
@@ -71,6 +85,8 @@ export const DataKeys = {
   allowlist: "allowlist.json",
   /** A gateway's verdict ConfigMap. */
   verdict: "verdict.json",
+  /** An AGC's state ConfigMap. */
+  agcState: "state.json",
   /** The projected token for Vault. */
   vaultToken: "token",
   /** Job Secret: the job's plan. */
@@ -355,6 +371,8 @@ export const V1Names = {
   proxyCa: "actions-gateway.gmc.v1-proxy-ca",
   /** The ConfigMap with the GMC's verdict. */
   verdict: "actions-gateway.gmc.v1-verdict",
+  /** The ConfigMap in which the AGC keeps what must outlive it. */
+  agcState: "actions-gateway-controller-state",
   /** The metrics servers' Secret. */
   metricsTls: "actions-gateway-metrics-tls",
   /** The metrics scraper's Secret. */

@@ -28,6 +28,8 @@ export const Names = {
   agcMetricsTls: (gateway_: string): string => gateway_ + "-agc-metrics-tls",
   /** The Secret for scraping an AGC. */
   agcMetricsClient: (gateway_: string): string => gateway_ + "-agc-metrics-client",
+  /** The ConfigMap in which an AGC keeps its sessions and re-runs. */
+  agcState: (gateway_: string): string => gateway_ + "-agc-state",
   /** The ClusterRoleBinding that lets an AGC read cluster templates. */
   templateReaderBinding: (namespace_: string, gateway_: string): string => "agc-clusterrunnertemplate-reader." + namespace_ + "." + gateway_,
   /** The ConfigMap in which the GMC tells an AGC what it decided across namespaces. */

@@ -13,6 +13,7 @@ export const names = {
   workloadPolicy: derivedName("{gateway}-workload", "The NetworkPolicy that closes all but DNS to workers."),
   agcMetricsTls: derivedName("{gateway}-agc-metrics-tls", "The Secret of an AGC's metrics server."),
   agcMetricsClient: derivedName("{gateway}-agc-metrics-client", "The Secret for scraping an AGC."),
+  agcState: derivedName("{gateway}-agc-state", "The ConfigMap in which an AGC keeps its sessions and re-runs."),
   templateReaderBinding: derivedName(
     `${Install.templateReaderRole}.{namespace}.{gateway}`,
     "The ClusterRoleBinding that lets an AGC read cluster templates.",

@@ -171,6 +171,19 @@ const runners = {
     "A job lost its pod more often than `maxEvictionRetries` allows.",
     "Re-run the job by hand, and give workers a higher priority or steadier nodes.",
   ),
+  JobRerun: fine("A job that lost its pod was started again."),
+  RerunSkipped: problem(
+    "A job lost its pod, but a re-run would also repeat a job that failed by itself or was cancelled.",
+    "Re-run the job by hand if it is still wanted.",
+  ),
+  RerunFailed: problem(
+    "A job lost its pod, and GitHub would not re-run it.",
+    "Give the GitHub App write access to Actions, and re-run the job by hand.",
+  ),
+  WorkerCreateFailed: problem(
+    "Worker pods cannot be created.",
+    "Read the refusal in the message; a template that breaks the namespace's Pod Security level is the usual cause.",
+  ),
   NoReapBlockingSidecar: fine("Nothing in the template outlives the runner."),
   ReapBlockingSidecar: problem(
     "A container of the template may keep the pod running after its job.",

@@ -66,6 +66,8 @@ const workerWarnings = [
   "RunnerVersionTooOld",
   "JobAcquisitionFailed",
   "EvictionRetriesExhausted",
+  "RerunSkipped",
+  "RerunFailed",
   "QuotaRetriesExhausted",
   "WorkerPodStuckPending",
   "WorkersUnschedulable",
@@ -95,6 +97,7 @@ const setBlockers = [
   "RunnerGroupNotFound",
   "VerdictPending",
   "AgentProvisioningFailed",
+  "WorkerCreateFailed",
 ] as const;
 
 export const status = statusVocabulary({
@@ -141,7 +144,7 @@ export const status = statusVocabulary({
         PossibleReapBlockingSidecar: { True: ["ReapBlockingSidecar"], False: ["NoReapBlockingSidecar"] },
       },
       events: {
-        Normal: ["ListenerActive"],
+        Normal: ["ListenerActive", "JobRerun"],
         Warning: [...setBlockers, ...workerWarnings, "ScaleSetListenerStartFailed", "ReapBlockingSidecar"],
       },
     },
@@ -174,7 +177,7 @@ export const status = statusVocabulary({
     },
     RunnerGroup: {
       conditions: { Ready: { True: ["ListenerActive"], False: ["NoActiveSessions", "Draining"] }, ...workers },
-      events: { Normal: ["ListenerActive"], Warning: workerWarnings },
+      events: { Normal: ["ListenerActive", "JobRerun"], Warning: workerWarnings },
     },
     Namespace: { events: { Warning: ["NamespaceMarkerMissing", "PSALabelsOverridden"] } },
   },

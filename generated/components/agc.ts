@@ -28,6 +28,13 @@ export const settings = {
   tracesSampler: {"env":"OTEL_TRACES_SAMPLER","type":"string","description":"The OpenTelemetry sampler."},
   tracesSamplerArg: {"env":"OTEL_TRACES_SAMPLER_ARG","type":"string","description":"Its parameter."},
   resourceAttributes: {"env":"OTEL_RESOURCE_ATTRIBUTES","type":"string","description":"Further attributes of every trace, as `key=value` pairs."},
+  githubTimeout: {"env":"GITHUB_REQUEST_TIMEOUT","type":"duration","default":"30s","description":"How long a call to GitHub may take, polls aside."},
+  maxBackoff: {"env":"MAX_BACKOFF","type":"duration","default":"30s","description":"The longest pause between attempts, and between looks at a run."},
+  connectTimeout: {"env":"WORKER_CONNECT_TIMEOUT","type":"duration","default":"3m","description":"How long a started runner has to reach GitHub."},
+  exitGrace: {"env":"WORKER_EXIT_GRACE","type":"duration","default":"5m","description":"How long a runner may stay up after its job."},
+  healthAddress: {"env":"HEALTH_BIND_ADDRESS","type":"string","default":":8081","description":"Where probes are served. `0` is nowhere."},
+  metricsAddress: {"env":"METRICS_BIND_ADDRESS","type":"string","default":":8443","description":"Where metrics are served over mutual TLS. With no certificate mounted, they are served beside the probes."},
+  mountRoot: {"env":"MOUNT_ROOT","type":"string","default":"/","description":"Outside a pod: the folder that holds the files a pod would mount."},
   logLevel: {"env":"LOG_LEVEL","type":"string","values":["info","debug"],"default":"info","description":"How much is logged."},
 } as const;
 
@@ -46,6 +53,7 @@ export const metrics = {
   jobsAdmissionRejected: {"name":"actions_gateway_jobs_admission_rejected_total","type":"counter","help":"Jobs left at GitHub for lack of room.","labels":["namespace","runner_group"]},
   jobsDuplicateDelivery: {"name":"actions_gateway_jobs_duplicate_delivery_total","type":"counter","help":"Jobs that GitHub offered twice.","labels":["namespace","runner_group"]},
   jobDuration: {"name":"actions_gateway_job_duration_seconds","type":"histogram","help":"How long jobs ran.","labels":["namespace","runner_group"],"buckets":[1,2,4,8,16,32,64,128,256,512,1024,2048]},
+  jobQueueDuration: {"name":"actions_gateway_job_queue_duration_seconds","type":"histogram","help":"Time from a job's being queued at GitHub until a scale set's runner took it.","labels":["namespace","runner_group"],"buckets":[1,2.5,5,10,20,30,60,120,300,600,1800,3600]},
   evictionRetries: {"name":"actions_gateway_eviction_retries_total","type":"counter","help":"Re-runs requested for jobs that lost their pod.","labels":["namespace","runner_group"]},
   evictionRetriesExhausted: {"name":"actions_gateway_eviction_retries_exhausted_total","type":"counter","help":"Lost jobs with no re-run left.","labels":["namespace","runner_group"]},
   quotaRetries: {"name":"actions_gateway_quota_retries_total","type":"counter","help":"Pods tried again after a quota refused them.","labels":["namespace","runner_group"]},
@@ -64,5 +72,8 @@ export const metrics = {
   scaleSetJobsProvisioned: {"name":"actions_gateway_scaleset_jobs_provisioned_total","type":"counter","help":"Worker pods created for it.","labels":["namespace","runner_set"]},
   scaleSetJobsCompleted: {"name":"actions_gateway_scaleset_jobs_completed_total","type":"counter","help":"Its jobs that ended.","labels":["namespace","runner_set","result"]},
   scaleSetProvisionErrors: {"name":"actions_gateway_scaleset_provision_errors_total","type":"counter","help":"Workers that could not be created.","labels":["namespace","runner_set"]},
+  scaleSetJobsWaiting: {"name":"actions_gateway_scaleset_jobs_waiting","type":"gauge","help":"Assigned jobs that no runner has taken yet.","labels":["namespace","runner_set"]},
+  scaleSetCapacity: {"name":"actions_gateway_scaleset_capacity","type":"gauge","help":"How many jobs GitHub is told that the set can hold.","labels":["namespace","runner_set"]},
+  scaleSetRunners: {"name":"actions_gateway_scaleset_runners","type":"gauge","help":"Runners that are provisioning, ready or busy.","labels":["namespace","runner_set","state"]},
   reapBlockingSidecarTemplates: {"name":"actions_gateway_reap_blocking_sidecar_templates","type":"gauge","help":"Containers of the set's template that may outlive the runner.","labels":["namespace","runner_set"]},
 } as const;

@@ -13,7 +13,8 @@ export interface GitHubOptions {
   url: string;
   /** Replaces the REST base that `url` implies. */
   api?: string;
-  credentials: Credentials;
+  /** A function is asked again for each new token, so that rotated credentials need no restart. */
+  credentials: Credentials | (() => Credentials);
   transport: Transport;
   userAgent: string;
   policy?: Partial<CallPolicy>;

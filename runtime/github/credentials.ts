@@ -76,29 +76,42 @@ async function installationToken(rest: Rest, { installationId }: App, jwt: AppJw
   return { value: answer.string("token"), lifetimeMs: lifetimeMs > 0 ? lifetimeMs : 3_600_000 };
 }
 
-/** The token for REST calls: the given one, or an installation token that is kept fresh. */
-export function accessToken(
-  credentials: Credentials,
-  context: { rest: Rest; vault: Caller; onRefresh?: (error?: unknown) => void },
-): Lease<string> {
-  const options = { renewEarlyMs: 300_000, delays: context.vault.policy };
+interface TokenContext {
+  rest: Rest;
+  vault: Caller;
+  onRefresh?: (error?: unknown) => void;
+}
+
+/** How long a personal token is used before its source is asked again. */
+const PERSONAL_TOKEN_MS = 600_000;
+
+function tokenSource(credentials: Credentials, context: TokenContext): () => Promise<Grant<string>> {
   if (credentials.type === "token") {
     const value = credentials.token.trim();
     if (!/^[!-~]+$/.test(value)) {
       throw new GitHubError("the GitHub token is empty, or holds spaces or other text", { kind: "unauthorized" });
     }
-    return new Lease({ ...options, rejected: () => false, obtain: async () => ({ value, lifetimeMs: Infinity }) });
+    return async () => ({ value, lifetimeMs: PERSONAL_TOKEN_MS });
   }
   const appId = credentials.appId.trim();
   const jwt =
     credentials.type === "app"
       ? keyJwt(appId, credentials.privateKey)
       : signedJwt(appId, vaultSigner(credentials.vault, context.vault));
+  return () => installationToken(context.rest, credentials, jwt);
+}
+
+/** The token for REST calls: the given one, or an installation token that is kept fresh. */
+export function accessToken(credentials: Credentials | (() => Credentials), context: TokenContext): Lease<string> {
+  const rotates = typeof credentials === "function";
+  const source = rotates ? () => tokenSource(credentials(), context)() : tokenSource(credentials, context);
   return new Lease({
-    ...options,
+    renewEarlyMs: 300_000,
+    delays: context.vault.policy,
+    ...(!rotates && credentials.type === "token" && { rejected: () => false }),
     async obtain() {
       try {
-        const grant = await installationToken(context.rest, credentials, jwt);
+        const grant = await source();
         context.onRefresh?.();
         return grant;
       } catch (error) {

@@ -36,7 +36,7 @@ export interface Plan<W extends Worker> {
 
 function holdsSlot({ worker, operation, awaitedUntil }: Runner, now: number): boolean {
   if (!worker) return operation === "create" || now < awaitedUntil;
-  return worker.phase !== "ended" || worker.retainUntil === undefined;
+  return worker.phase !== "ended" || worker.retainUntil === undefined || worker.lingering === true;
 }
 
 /** Why a registered runner must go whatever the demand. `due` tells whether a time has come. */

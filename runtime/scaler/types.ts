@@ -20,6 +20,8 @@ export interface Worker {
   runnerId?: number;
   /** Keeps an ended worker until then, holding no slot. Without it, it is removed at once and holds one till gone. */
   retainUntil?: number;
+  /** The runner has ended, but something beside it still runs, so it holds its slot even while it is retained. */
+  lingering?: boolean;
   /** Set it if `onJob` stamps completion on the worker, so that a restarted scaler knows. */
   jobCompleted?: boolean;
 }

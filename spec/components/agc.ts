@@ -1,5 +1,5 @@
 import { component, env } from "actions-gateway/spec";
-import { DataKeys, Groups, Paths, PodSecurity, WorkerDefaults } from "../constants.ts";
+import { DataKeys, Groups, Paths, PodSecurity, Ports, WorkerDefaults } from "../constants.ts";
 import {
   allow,
   buildInfo,
@@ -15,6 +15,7 @@ import {
 
 const required = { type: "string", required: true } as const;
 const text = (value: string) => ({ type: "string", default: value }) as const;
+const duration = (value: string) => ({ type: "duration", default: value }) as const;
 
 const NAMESPACE = ["namespace"];
 const REASON = ["namespace", "reason"];
@@ -70,6 +71,17 @@ export const agc = component({
     tracesSampler: env("OTEL_TRACES_SAMPLER", "The OpenTelemetry sampler."),
     tracesSamplerArg: env("OTEL_TRACES_SAMPLER_ARG", "Its parameter."),
     resourceAttributes: env("OTEL_RESOURCE_ATTRIBUTES", "Further attributes of every trace, as `key=value` pairs."),
+    githubTimeout: env("GITHUB_REQUEST_TIMEOUT", "How long a call to GitHub may take, polls aside.", duration("30s")),
+    maxBackoff: env("MAX_BACKOFF", "The longest pause between attempts, and between looks at a run.", duration("30s")),
+    connectTimeout: env("WORKER_CONNECT_TIMEOUT", "How long a started runner has to reach GitHub.", duration("3m")),
+    exitGrace: env("WORKER_EXIT_GRACE", "How long a runner may stay up after its job.", duration("5m")),
+    healthAddress: env("HEALTH_BIND_ADDRESS", "Where probes are served. `0` is nowhere.", text(`:${Ports.health}`)),
+    metricsAddress: env(
+      "METRICS_BIND_ADDRESS",
+      "Where metrics are served over mutual TLS. With no certificate mounted, they are served beside the probes.",
+      text(`:${Ports.metrics}`),
+    ),
+    mountRoot: env("MOUNT_ROOT", "Outside a pod: the folder that holds the files a pod would mount.", text("/")),
     logLevel,
   },
   metrics: {
@@ -95,6 +107,12 @@ export const agc = component({
       "How long jobs ran.",
       OWNER,
       Array.from({ length: 12 }, (_, power) => 2 ** power),
+    ),
+    jobQueueDuration: histogram(
+      "job_queue_duration_seconds",
+      "Time from a job's being queued at GitHub until a scale set's runner took it.",
+      OWNER,
+      [1, 2.5, 5, 10, 20, 30, 60, 120, 300, 600, 1800, 3600],
     ),
     evictionRetries: counter("eviction_retries_total", "Re-runs requested for jobs that lost their pod.", OWNER),
     evictionRetriesExhausted: counter("eviction_retries_exhausted_total", "Lost jobs with no re-run left.", OWNER),
@@ -126,6 +144,9 @@ export const agc = component({
     scaleSetJobsProvisioned: counter("scaleset_jobs_provisioned_total", "Worker pods created for it.", SET),
     scaleSetJobsCompleted: counter("scaleset_jobs_completed_total", "Its jobs that ended.", [...SET, "result"]),
     scaleSetProvisionErrors: counter("scaleset_provision_errors_total", "Workers that could not be created.", SET),
+    scaleSetJobsWaiting: gauge("scaleset_jobs_waiting", "Assigned jobs that no runner has taken yet.", SET),
+    scaleSetCapacity: gauge("scaleset_capacity", "How many jobs GitHub is told that the set can hold.", SET),
+    scaleSetRunners: gauge("scaleset_runners", "Runners that are provisioning, ready or busy.", [...SET, "state"]),
     reapBlockingSidecarTemplates: gauge(
       "reap_blocking_sidecar_templates",
       "Containers of the set's template that may outlive the runner.",
@@ -138,8 +159,9 @@ export const agc = component({
 export const agcTenantRules: RbacRule[] = [
   allow([...READ, "create", "patch", "delete"], "", "pods"),
   allow(["get"], "", "pods/status"),
-  allow(["get", "list", "create", "update", "delete"], "", "secrets"),
-  allow(READ, "", "configmaps", "resourcequotas"),
+  allow(["get", "list", "create", ...EDIT, "delete"], "", "secrets"),
+  allow([...READ, "create", "patch"], "", "configmaps"),
+  allow(READ, "", "resourcequotas"),
   allow([...READ, ...EDIT], Groups.v1, "runnergroups"),
   allow(["get", ...EDIT], Groups.v1, "runnergroups/status", "runnergroups/finalizers"),
   allow([...READ, ...EDIT], Groups.v2, "runnersets"),

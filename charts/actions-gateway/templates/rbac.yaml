@@ -487,11 +487,21 @@ rules:
       - list
       - create
       - update
+      - patch
       - delete
   - apiGroups:
       - ""
     resources:
       - configmaps
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+  - apiGroups:
+      - ""
+    resources:
       - resourcequotas
     verbs:
       - get
