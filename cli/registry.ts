@@ -19,6 +19,7 @@ export const commands: Record<string, Entry> = {
   },
   diff: { summary: "Show what a change to CRDs and policies breaks.", load: () => import("./commands/diff.ts") },
   synth: { summary: "Turn a cdk8s app into a checked GitOps folder.", load: () => import("./commands/synth.ts") },
+  status: { summary: "Show what is ready, and what blocks the rest.", load: () => import("./commands/status.ts") },
   "bundle build": { summary: "Render the v2 CRDs into one file.", load: () => import("./commands/bundle-build.ts") },
   "bundle sign": { summary: "Sign a file with a key, or keylessly.", load: () => import("./commands/bundle-sign.ts") },
   "bundle verify": { summary: "Check a file's signature.", load: () => import("./commands/bundle-verify.ts") },
