@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { connect as connectTls } from "node:tls";
+import { Worker } from "node:worker_threads";
 
 export interface ProxyAddress {
   port: number;
@@ -27,6 +28,26 @@ export async function startDestination(handle: (socket: Socket) => void = (socke
       for (const socket of sockets) socket.destroy();
     },
   };
+}
+
+/** A loopback port on which connecting hangs: its listener's thread never accepts, and its queue is full. */
+export async function startBlackHole(host: string, wanted = 0) {
+  const listener = `
+    const { parentPort, workerData } = require("node:worker_threads");
+    const server = require("node:net").createServer().listen(workerData, () => {
+      parentPort.postMessage(server.address().port);
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
+    });`;
+  const worker = new Worker(listener, { eval: true, workerData: { host, port: wanted, backlog: 1 } });
+  const [port] = await once(worker, "message");
+  // Linux queues one more than the backlog.
+  const fillers = [0, 1].map(() => connect(port, host).on("error", () => {}));
+  await Promise.all(fillers.map((socket) => once(socket, "connect")));
+  async function close() {
+    for (const socket of fillers) socket.destroy();
+    await worker.terminate();
+  }
+  return { port, close };
 }
 
 export function connectToProxy({ port, ca }: ProxyAddress): Socket {

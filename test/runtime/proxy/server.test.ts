@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { metrics as descriptors } from "../../../generated/components/proxy.ts";
 import { createLogger } from "../../../runtime/process/logger.ts";
@@ -17,6 +18,7 @@ import {
   readStatus,
   readToEnd,
   requestTunnel,
+  startBlackHole,
   startDestination,
 } from "../../support/tunnels.ts";
 import { eventually } from "../../testbed/process.ts";
@@ -138,6 +140,70 @@ describe.each(["TLS", "plain"])("over %s", (kind) => {
     expect(await echo(socket)).toBe("ping");
     expect(lookup).toHaveBeenCalledOnce();
     socket.destroy();
+  });
+
+  it("gives up on a destination or a lookup that never answers", async () => {
+    const hole = await startBlackHole("127.0.0.1");
+    onTestFinished(hole.close);
+    const { proxy, count, emptied } = await start(undefined, { dialMs: 200, lookup: () => new Promise(() => {}) });
+    for (const authority of [`127.0.0.1:${hole.port}`, "github.com:443"]) {
+      const { socket, status } = await requestTunnel(proxy, authority);
+      expect([status, String(await readToEnd(socket.end()))]).toEqual([502, expect.stringContaining("timed out")]);
+    }
+    expect([await count("dialErrors"), await count("connections")]).toEqual([2, 0]);
+    await emptied();
+  });
+
+  it.runIf(kind === "TLS")("leaves time for the next address when the first never answers", async () => {
+    const { proxy, destination } = await start(undefined, {
+      dialMs: 8000,
+      lookup: async () => ["127.0.0.2", "127.0.0.1"],
+    });
+    onTestFinished((await startBlackHole("127.0.0.2", destination.port)).close);
+    const socket = await openTunnel(proxy, `two.invalid:${destination.port}`);
+    expect(await echo(socket)).toBe("ping");
+    socket.destroy();
+  });
+
+  it("survives mangled requests that end in any way, and tunnels only those for its one destination", async () => {
+    // Whatever a request becomes, this allowlist lets nothing but the test's own destination be dialled.
+    const allowlist = { current: new Allowlist() };
+    const { proxy, destination, emptied } = await start(undefined, { allowlist, lookup: async () => ["127.0.0.1"] });
+    const authority = `only.test:${destination.port}`;
+    allowlist.current = new Allowlist({ enterpriseHosts: [authority] });
+    const bystander = await openTunnel(proxy, authority);
+    const piece = fc.oneof(
+      fc.nat(255).map(String.fromCharCode),
+      fc.constantFrom("", " ", "\r\n", "\n\n", ":", "@", "x".repeat(20_000)),
+    );
+    const request = fc.record({
+      edits: fc.array(fc.tuple(fc.nat(64), fc.nat(3), piece), { maxLength: 3 }),
+      splitAt: fc.nat(64),
+      ending: fc.constantFrom("finish", "finish", "vanish"),
+    });
+    const statuses = new Set();
+    for (const { edits, splitAt, ending } of fc.sample(fc.noBias(request), { seed: 7, numRuns: 300 })) {
+      const text = edits.reduce(
+        (t, [at, cut, put]) => t.slice(0, at) + put + t.slice(at + cut),
+        connectRequest(authority),
+      );
+      const socket = connectToProxy(proxy);
+      await new Promise((sent) => socket.write(text.slice(0, splitAt), "latin1", sent));
+      if (ending === "vanish") {
+        socket.write(text.slice(splitAt), "latin1", () => socket.destroy());
+        continue;
+      }
+      const status = await readStatus(socket.end(text.slice(splitAt), "latin1"));
+      socket.destroy();
+      statuses.add(status);
+      if (status === 200) expect(text).toMatch(new RegExp(`^\\s*CONNECT only\\.test\\.?:${destination.port} `, "i"));
+      if (edits.length === 0) expect(status).toBe(200);
+    }
+    expect([...statuses]).toEqual(expect.arrayContaining([0, 200, 400, 403, 405, 431]));
+    expect(await echo(bystander)).toBe("ping");
+    bystander.end();
+    await emptied();
+    await eventually(() => destination.sockets.size === 0);
   });
 
   it("drops clients that never finish a handshake or a header, however they trickle", async () => {
