@@ -1,6 +1,6 @@
 import { type Cel, cel, check, on } from "actions-gateway/spec";
 import { values } from "../spec/charts/values.ts";
-import { GitHub } from "../spec/constants.ts";
+import { GitHub, PodDefaults } from "../spec/constants.ts";
 import { egressProxy } from "../spec/kinds/egress-proxy.ts";
 import { gateway } from "../spec/kinds/gateway.ts";
 import { advice, forbid, guard, noNew, specChanges } from "./shared.ts";
@@ -54,14 +54,24 @@ export const egressProxyGuard = guard("egress-proxy-guard", {
   ],
 });
 
+const proxyMemory = PodDefaults.proxyResources.requests.memory;
+
+/** `pool` is the optional object that holds a pool's `resources`. */
+export const enoughProxyMemory = (pool: Cel) =>
+  check(
+    cel`!quantity(string(${pool}.?resources.?limits[?'memory'].orValue(dyn(${proxyMemory})))).isLessThan(quantity(${proxyMemory}))`,
+    `a proxy with a memory limit under ${proxyMemory} may be killed under load: raise the limit, or leave it out`,
+  );
+
 export const egressProxyAdvice = advice("egress-proxy-advice", {
-  doc: "Warns of a deprecated mode.",
+  doc: "Warns of a deprecated mode, and of too little memory.",
   match: [on(egressProxy)],
   checks: [
     check(
       cel`!(object.?spec.?egressPolicyMode.orValue('') in ['CiliumFQDN', 'CalicoFQDN'])`,
       "CiliumFQDN and CalicoFQDN are deprecated: use FQDN, and let the platform choose the backend",
     ),
+    enoughProxyMemory(cel`dyn(object).?spec`),
   ],
 });
 

@@ -127,6 +127,20 @@ export const crdGuard = guard("crd-guard", {
   ],
 });
 
+export const webhookGuard = guard("webhook-guard", {
+  doc: "The GMC deletes only validating webhooks that call its own Service, where nothing answers them.",
+  match: [on({ group: "admissionregistration.k8s.io", resources: ["validatingwebhookconfigurations"] }, ["DELETE"])],
+  when: byGmc,
+  checks: [
+    forbid(
+      cel`oldObject.?webhooks.orValue([]).all(hook, has(hook.clientConfig.service)
+        && hook.clientConfig.service.name == ${Install.webhookService}
+        && dyn(hook.clientConfig.service)['namespace'] == ${release.namespace})`,
+      "the GMC may delete only webhooks that call the GMC",
+    ),
+  ],
+});
+
 export const verdictGuard = guard("verdict-guard", {
   doc: "Only the GMC writes the ConfigMaps that AGCs and proxies trust: verdicts, proxy certificates and allowlists.",
   match: [on({ group: "", resources: ["configmaps"] })],

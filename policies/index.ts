@@ -1,5 +1,5 @@
 import { egressProxyAdvice, egressProxyGuard, infraPriorityClassGuard } from "./egress.ts";
-import { bindingGuard, crdGuard, namespaceGuard, tenantResourceGuard, verdictGuard } from "./gmc.ts";
+import { bindingGuard, crdGuard, namespaceGuard, tenantResourceGuard, verdictGuard, webhookGuard } from "./gmc.ts";
 import { reservedNamespaceGuard, securityProfileGuard } from "./namespaces.ts";
 import { v1GatewayAdvice, v1GatewayGuard } from "./v1-gateway.ts";
 import { conversionGuard, priorityClassGuard, templateAdvice, templateGuard } from "./workers.ts";
@@ -17,6 +17,7 @@ export const policies = [
   tenantResourceGuard,
   bindingGuard,
   crdGuard,
+  webhookGuard,
   verdictGuard,
   templateAdvice,
   egressProxyAdvice,

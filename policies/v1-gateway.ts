@@ -1,7 +1,7 @@
 import { type Cel, cel, check, on } from "actions-gateway/spec";
 import { GitHub, Markers, PodSecurity } from "../spec/constants.ts";
 import { v1Gateway } from "../spec/kinds/v1.ts";
-import { BYPASS, bypasses, domainOf } from "./egress.ts";
+import { BYPASS, bypasses, domainOf, enoughProxyMemory } from "./egress.ts";
 import {
   advice,
   allowsDowngrade,
@@ -62,12 +62,13 @@ export const v1GatewayGuard = guard("v1-gateway-guard", {
 });
 
 export const v1GatewayAdvice = advice("v1-gateway-advice", {
-  doc: "Warns of proxy requests that leave out the CPU, by which the pool is scaled.",
+  doc: "Warns of proxy requests that leave out the CPU, by which the pool is scaled, and of too little memory.",
   match: [on(v1Gateway)],
   checks: [
     check(
       cel`!dyn(object).?spec.?proxy.?resources.?requests.hasValue() || 'cpu' in dyn(object).spec.proxy.resources.requests`,
       "spec.proxy.resources.requests has no cpu, so the pool is scaled against the default CPU request",
     ),
+    enoughProxyMemory(cel`dyn(object).?spec.?proxy`),
   ],
 });

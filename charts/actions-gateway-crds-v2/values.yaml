@@ -9,5 +9,6 @@ conversion:
       port: 443
   # The webhook's authority, as base64 of PEM. Leave it empty: the GMC fills it in.
   caBundle: ""
-  # Accepted so that older values files still apply. It has no effect.
-  certManager: {}
+  certManager:
+    # Must be false. The GMC issues and renews its own certificates.
+    enabled: false

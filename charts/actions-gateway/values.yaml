@@ -38,6 +38,9 @@ allowFloatingImageTags: false
 # Pull Secrets of the GMC's pods.
 imagePullSecrets: []
 
+# Names of the pull Secrets of AGC and proxy pods. Each tenant namespace needs its own copy.
+tenantImagePullSecrets: []
+
 gmc:
   # Set these to run the GMC from another image.
   image:
@@ -120,8 +123,10 @@ metrics:
   serviceMonitor:
     # Creates ServiceMonitors for the GMC and for tenants.
     enabled: false
-  # Accepted so that older values files still apply. It has no effect.
-  tls: {}
+  tls:
+    certManager:
+      # Must be false. The GMC issues and renews its own certificates.
+      enabled: false
 
 priorityClassAllowlist:
   # Must be empty. Use `allowedPriorityClasses`.
@@ -131,11 +136,19 @@ egressDestinationAllowlist:
   # Must be empty. Use `allowedEgressFQDNs` and `allowedEgressCIDRs`.
   configMapName: ""
 
-# Accepted so that older values files still apply. It has no effect.
-certManager: {}
+certManager:
+  # Must be false. The GMC issues and renews its own certificates.
+  enabled: false
+  # Must be 0. Certificates last a year.
+  selfSignedCertDurationDays: 0
 
-# Accepted so that older values files still apply. It has no effect.
+# Must be empty. Workers run the runner's image as it is, and `image` holds everything else.
 wrapper: {}
 
-# Accepted so that older values files still apply. It has no effect.
-sampleGateway: {}
+sampleGateway:
+  # Must be false. Apply a folder of `examples/`.
+  create: false
+
+vpa:
+  # Must be false. Set `resources`.
+  enabled: false

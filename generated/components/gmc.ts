@@ -16,6 +16,7 @@ export const settings = {
   retiredWebhooks: {"flag":"retired-webhook-configuration","type":"string","description":"A ValidatingWebhookConfiguration to delete if it only calls this GMC, which validates nothing."},
   kubeconfig: {"flag":"kubeconfig","type":"string","description":"A kubeconfig, for running outside the cluster."},
   tenantServiceMonitors: {"flag":"enable-tenant-service-monitors","type":"boolean","default":false,"description":"Create ServiceMonitors for tenants."},
+  tenantImagePullSecrets: {"flag":"tenant-image-pull-secrets","type":"list","description":"Pull Secrets of AGC and proxy pods."},
   allowFloatingImageTags: {"flag":"allow-floating-image-tags","type":"boolean","default":false,"description":"Accept images that are not pinned by digest."},
   allowAgcExtraEnv: {"flag":"allow-agc-extra-env","type":"boolean","default":false,"description":"Pass each variable `AGC_EXTRA_X` to the AGCs as `X`."},
   leaderElect: {"flag":"leader-elect","type":"boolean","default":false,"description":"Reconcile only while holding the Lease."},

@@ -22,6 +22,8 @@ spec:
   validations:
     - expression: "!(object.?spec.?egressPolicyMode.orValue('') in ['CiliumFQDN', 'CalicoFQDN'])"
       message: "CiliumFQDN and CalicoFQDN are deprecated: use FQDN, and let the platform choose the backend"
+    - expression: "!quantity(string(dyn(object).?spec.?resources.?limits[?'memory'].orValue(dyn('96Mi')))).isLessThan(quantity('96Mi'))"
+      message: "a proxy with a memory limit under 96Mi may be killed under load: raise the limit, or leave it out"
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

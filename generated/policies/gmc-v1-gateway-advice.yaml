@@ -21,6 +21,8 @@ spec:
   validations:
     - expression: "!dyn(object).?spec.?proxy.?resources.?requests.hasValue() || 'cpu' in dyn(object).spec.proxy.resources.requests"
       message: spec.proxy.resources.requests has no cpu, so the pool is scaled against the default CPU request
+    - expression: "!quantity(string(dyn(object).?spec.?proxy.?resources.?limits[?'memory'].orValue(dyn('96Mi')))).isLessThan(quantity('96Mi'))"
+      message: "a proxy with a memory limit under 96Mi may be killed under load: raise the limit, or leave it out"
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -2,7 +2,7 @@ import { chart, chartInputs, crd, first, s, when } from "actions-gateway/spec";
 import { Install, Ports } from "../constants.ts";
 import { v2Kinds } from "../index.ts";
 import { partOf, VERSION } from "./objects.ts";
-import { ignored } from "./values.ts";
+import { noCertManager } from "./values.ts";
 
 const inputs = chartInputs(
   s.object({
@@ -17,13 +17,13 @@ const inputs = chartInputs(
           .doc("The Service through which the API server has RunnerSets converted between versions."),
       }),
       caBundle: s.string().doc("The webhook's authority, as base64 of PEM. Leave it empty: the GMC fills it in."),
-      certManager: ignored,
+      certManager: s.object({ enabled: noCertManager }),
     }),
   }),
   { name: "actions-gateway-crds-v2", namespace: Install.namespace },
 );
 
-const { webhook, caBundle } = inputs.values.conversion;
+const { webhook, caBundle, certManager } = inputs.values.conversion;
 
 const clientConfig = {
   service: {
@@ -41,6 +41,12 @@ export const v2CrdChart = chart({
   appVersion: VERSION,
   description: "The CRDs of the Actions Gateway v2 API",
   inputs,
+  refusals: [
+    {
+      when: certManager.enabled,
+      message: "conversion.certManager is not supported: remove it, and the GMC fills in the webhook's caBundle",
+    },
+  ],
   templates: Object.fromEntries(
     v2Kinds.map((kind) => [kind.options.plural, crd(kind, { labels: partOf, webhook: clientConfig })]),
   ),

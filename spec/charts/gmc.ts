@@ -35,6 +35,7 @@ const container = {
     listFlag(settings.allowedInfraPriorityClasses, values.allowedInfraPriorityClasses),
     listFlag(settings.allowedEgressFqdns, values.allowedEgressFQDNs),
     listFlag(settings.allowedEgressCidrs, values.allowedEgressCIDRs),
+    listFlag(settings.tenantImagePullSecrets, values.tenantImagePullSecrets),
     listFlag(settings.apiServerCidrs, values.apiServerCIDRs),
     when(values.fqdnPolicyBackend, text`--${settings.fqdnPolicyBackend.flag}=${values.fqdnPolicyBackend}`),
     text`--${settings.retiredWebhooks.flag}=${retiredWebhooks}`,

@@ -1,4 +1,4 @@
-import { and, type Chart, chart, crd, equals, not, type Policy, text, when } from "actions-gateway/spec";
+import { and, type Chart, chart, crd, equals, not, or, type Policy, text, when } from "actions-gateway/spec";
 import { Markers } from "../constants.ts";
 import { v1Kinds } from "../index.ts";
 import { network, workload } from "./gmc.ts";
@@ -6,6 +6,41 @@ import { images } from "./images.ts";
 import { partOf, VERSION } from "./objects.ts";
 import { rbac } from "./rbac.ts";
 import { inputs, release, values } from "./values.ts";
+
+const OWN_CERTIFICATES = "remove it, and the GMC issues its own certificates";
+
+/** Values of the Go implementation's chart that have no meaning here, and what takes their place. */
+const replaced = (
+  [
+    [
+      values.wrapper,
+      "wrapper",
+      "remove it and the Go programs' gmc.image, agc.image and proxy.image, and set image, which holds all three",
+    ],
+    [
+      values.priorityClassAllowlist.configMapName,
+      "priorityClassAllowlist.configMapName",
+      "list the classes in allowedPriorityClasses",
+    ],
+    [
+      values.egressDestinationAllowlist.configMapName,
+      "egressDestinationAllowlist.configMapName",
+      "list the destinations in allowedEgressFQDNs and allowedEgressCIDRs",
+    ],
+    [
+      or(values.certManager.enabled, values.certManager.selfSignedCertDurationDays),
+      "certManager",
+      `${OWN_CERTIFICATES}; to supply one, pass --webhook-cert-path in gmc.extraArgs`,
+    ],
+    [
+      values.metrics.tls.certManager.enabled,
+      "metrics.tls.certManager",
+      `${OWN_CERTIFICATES}; to supply one, pass --metrics-cert-path in gmc.extraArgs`,
+    ],
+    [values.sampleGateway.create, "sampleGateway", "apply examples/minimal or examples/v1"],
+    [values.vpa.enabled, "vpa", "set resources, or apply a VerticalPodAutoscaler of your own"],
+  ] as const
+).map(([given, name, replacement]) => ({ when: given, message: `${name} is not supported: ${replacement}` }));
 
 export function mainChart(policies: Policy[]): Chart {
   return chart({
@@ -16,14 +51,10 @@ export function mainChart(policies: Policy[]): Chart {
     inputs,
     refusals: [
       ...Object.values(images).map(({ refusal }) => refusal),
+      ...replaced,
       {
-        when: values.priorityClassAllowlist.configMapName,
-        message: "priorityClassAllowlist.configMapName is not supported: list the classes in allowedPriorityClasses",
-      },
-      {
-        when: values.egressDestinationAllowlist.configMapName,
-        message:
-          "egressDestinationAllowlist.configMapName is not supported: list the destinations in allowedEgressFQDNs and allowedEgressCIDRs",
+        when: and(values.metrics.serviceMonitor.enabled, not(values.metrics.enabled)),
+        message: "metrics.serviceMonitor.enabled needs metrics.enabled",
       },
       {
         when: and(not(values.leaderElection.enabled), values.replicaCount, not(equals(values.replicaCount, 1))),

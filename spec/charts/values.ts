@@ -7,9 +7,9 @@ const on = s.boolean().default(true);
 const off = s.boolean().default(false);
 const anyMap = s.object().preserveUnknown();
 const objects = s.list(anyMap);
-export const ignored = anyMap.doc("Accepted so that older values files still apply. It has no effect.");
+export const noCertManager = off.doc("Must be false. The GMC issues and renews its own certificates.");
 
-const classes = s.list(s.string().pattern(/^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/));
+const objectNames = s.list(s.string().pattern(/^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/));
 const cidrs = s.list(s.string().pattern(/^(([0-9]{1,3}\.){3}[0-9]{1,3}\/[0-9]{1,2}|[0-9a-fA-F:]+\/[0-9]{1,3})$/));
 const domains = s.list(s.string().pattern(/^(\*?\.)?[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*\.?$/));
 
@@ -32,8 +32,8 @@ export const inputs = chartInputs(
       .default("gmc")
       .doc("Starts the names of the GMC's objects and of the policies."),
 
-    allowedPriorityClasses: classes.doc("PriorityClasses that tenants may give their workers. Empty permits none."),
-    allowedInfraPriorityClasses: classes.doc(
+    allowedPriorityClasses: objectNames.doc("PriorityClasses that tenants may give their workers. Empty permits none."),
+    allowedInfraPriorityClasses: objectNames.doc(
       "PriorityClasses that tenants may give AGC and proxy pods. None may be allowed for workers too.",
     ),
     allowedEgressFQDNs: domains.doc("Domains in or under which an EgressProxy may ask for `destinationFQDNs`."),
@@ -55,6 +55,9 @@ export const inputs = chartInputs(
       .doc("The image of the GMC, the AGCs and the proxies."),
     allowFloatingImageTags: off.doc("Accepts a tag without a digest. For development only."),
     imagePullSecrets: objects.doc("Pull Secrets of the GMC's pods."),
+    tenantImagePullSecrets: objectNames.doc(
+      "Names of the pull Secrets of AGC and proxy pods. Each tenant namespace needs its own copy.",
+    ),
     gmc: s.object({
       image: ownImage("the GMC"),
       imagePullPolicy: s.enum("Always", "IfNotPresent", "Never").default("IfNotPresent"),
@@ -93,14 +96,18 @@ export const inputs = chartInputs(
     metrics: s.object({
       enabled: on.doc("Serves the GMC's metrics to callers bound to the ClusterRole `<namePrefix>-metrics-reader`."),
       serviceMonitor: s.object({ enabled: off.doc("Creates ServiceMonitors for the GMC and for tenants.") }),
-      tls: ignored,
+      tls: s.object({ certManager: s.object({ enabled: noCertManager }) }),
     }),
 
     priorityClassAllowlist: replacedAllowlist("`allowedPriorityClasses`"),
     egressDestinationAllowlist: replacedAllowlist("`allowedEgressFQDNs` and `allowedEgressCIDRs`"),
-    certManager: ignored,
-    wrapper: ignored,
-    sampleGateway: ignored,
+    certManager: s.object({
+      enabled: noCertManager,
+      selfSignedCertDurationDays: s.integer().min(0).default(0).doc("Must be 0. Certificates last a year."),
+    }),
+    wrapper: anyMap.doc("Must be empty. Workers run the runner's image as it is, and `image` holds everything else."),
+    sampleGateway: s.object({ create: off.doc("Must be false. Apply a folder of `examples/`.") }),
+    vpa: s.object({ enabled: off.doc("Must be false. Set `resources`.") }),
   }),
   { name: "actions-gateway", namespace: Install.namespace },
 );

@@ -65,6 +65,7 @@ export const gmc = component({
     ),
     kubeconfig: flag("kubeconfig", "A kubeconfig, for running outside the cluster."),
     tenantServiceMonitors: flag("enable-tenant-service-monitors", "Create ServiceMonitors for tenants.", off),
+    tenantImagePullSecrets: flag("tenant-image-pull-secrets", "Pull Secrets of AGC and proxy pods.", list),
     allowFloatingImageTags: flag("allow-floating-image-tags", "Accept images that are not pinned by digest.", off),
     allowAgcExtraEnv: flag("allow-agc-extra-env", "Pass each variable `AGC_EXTRA_X` to the AGCs as `X`.", off),
     leaderElect: flag("leader-elect", "Reconcile only while holding the Lease.", off),

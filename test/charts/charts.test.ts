@@ -9,6 +9,7 @@ import { render } from "../../generated/charts/actions-gateway/index.ts";
 import { inputs } from "../../generated/charts/actions-gateway/inputs.ts";
 import { policies } from "../../generated/charts/actions-gateway/policies.ts";
 import { render as renderV2Crds } from "../../generated/charts/actions-gateway-crds-v2/index.ts";
+import { inputs as v2Inputs } from "../../generated/charts/actions-gateway-crds-v2/inputs.ts";
 import { settings } from "../../generated/components/gmc.ts";
 import { helmTemplate, sorted } from "../support/helm.ts";
 import { describeWith } from "../testbed/suite.ts";
@@ -61,9 +62,17 @@ describeWith(["helm"], "our charts", () => {
       allowFloatingImageTags: true,
       priorityClassAllowlist: {},
       egressDestinationAllowlist: {},
+      certManager: {},
+      wrapper: {},
+      sampleGateway: {},
+      vpa: {},
       replicaCount: 1,
     };
-    const values = valuesFor(inputs.schema).map((given) => ({ ...given, ...passable }));
+    const values = valuesFor(inputs.schema).map(({ metrics, ...given }) => ({
+      ...given,
+      ...passable,
+      metrics: metrics?.enabled === false ? { enabled: false } : { ...metrics, tls: {} },
+    }));
     async function agree(given) {
       const answer = await helmTemplate(dir, "charts/actions-gateway", given, release);
       expect(answer).toEqual({ objects: sorted(render(given, release)) });
@@ -139,6 +148,12 @@ test.each([
   [{ agc: { image: { tag: "dev" } } }, "agc.image.digest"],
   [{ priorityClassAllowlist: { configMapName: "a" } }, "allowedPriorityClasses"],
   [{ egressDestinationAllowlist: { configMapName: "a" } }, "allowedEgressFQDNs"],
+  [{ wrapper: { image: { digest: DIGEST } } }, "set image"],
+  [{ certManager: { enabled: true } }, "--webhook-cert-path"],
+  [{ metrics: { tls: { certManager: { enabled: true } } } }, "--metrics-cert-path"],
+  [{ sampleGateway: { create: true } }, "examples/minimal"],
+  [{ vpa: { enabled: true } }, "set resources"],
+  [{ metrics: { enabled: false, serviceMonitor: { enabled: true } } }, "needs metrics.enabled"],
   [{ leaderElection: { enabled: false } }, "replicaCount"],
   [{ allowedPriorityClasses: ["a,b"] }, "allowedPriorityClasses[0]"],
   [{ allowedEgressFQDNs: ["*"] }, "allowedEgressFQDNs[0]"],
@@ -148,14 +163,37 @@ test.each([
   expect(() => policies(values)).toThrow(pointer);
 });
 
-test("values that no longer matter are accepted and change nothing", () => {
-  const older = {
-    wrapper: { image: { digest: DIGEST } },
-    certManager: { enabled: false, selfSignedCertDurationDays: 3650 },
-    metrics: { tls: { certManager: { enabled: true } } },
-    sampleGateway: { create: false },
-    priorityClassAllowlist: { configMapName: "" },
-    tolerations: null,
-  };
-  expect(render(older)).toEqual(render());
+/** Each value, by its path, with something to give it other than its default. */
+function* changes(schema, fallback, path: string[] = []) {
+  if (schema.properties) {
+    for (const key in fallback) yield* changes(schema.properties[key], fallback[key], [...path, key]);
+    return;
+  }
+  const other = fc.sample(valuesFor(schema), { seed: 1, numRuns: 50 }).find((each) => {
+    const text = JSON.stringify(each);
+    return text !== JSON.stringify(fallback) && !["{}", "[]"].includes(text);
+  });
+  yield [path.join("."), path.reduceRight((value, key) => ({ [key]: value }), other)];
+}
+
+test.each([
+  ["main", inputs, render],
+  ["v2", v2Inputs, renderV2Crds],
+])("every value of the %s chart changes what is installed, or is refused", (_, { schema, defaults }, chart) => {
+  const plain = JSON.stringify(chart());
+  const idle = [...changes(schema, defaults)].filter(([, values]) => {
+    try {
+      return JSON.stringify(chart(values)) === plain;
+    } catch {
+      return false;
+    }
+  });
+  // That one only lifts a refusal.
+  expect(idle.map(([name]) => name).filter((name) => name !== "allowFloatingImageTags")).toEqual([]);
+});
+
+test("turning off what the chart does not have is accepted", () => {
+  const certManager = { enabled: false };
+  const off = { certManager, metrics: { tls: { certManager } }, sampleGateway: { create: false }, tolerations: null };
+  expect(render(off)).toEqual(render());
 });

@@ -74,6 +74,9 @@ spec:
             {{- if .Values.allowedEgressCIDRs }}
             - {{ include "actions-gateway.json" (print "--allowed-egress-cidrs=" (join "," (default (list) .Values.allowedEgressCIDRs))) }}
             {{- end }}
+            {{- if .Values.tenantImagePullSecrets }}
+            - {{ include "actions-gateway.json" (print "--tenant-image-pull-secrets=" (join "," (default (list) .Values.tenantImagePullSecrets))) }}
+            {{- end }}
             {{- if .Values.apiServerCIDRs }}
             - {{ include "actions-gateway.json" (print "--apiserver-cidrs=" (join "," (default (list) .Values.apiServerCIDRs))) }}
             {{- end }}

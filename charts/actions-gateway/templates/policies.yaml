@@ -863,6 +863,47 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: {{ include "actions-gateway.json" (print .Values.namePrefix "-webhook-guard") }}
+  labels:
+    app.kubernetes.io/part-of: actions-gateway
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - admissionregistration.k8s.io
+        apiVersions:
+          - v1
+        operations:
+          - DELETE
+        resources:
+          - validatingwebhookconfigurations
+  matchConditions:
+    - name: by-the-gmc
+      expression: {{ include "actions-gateway.json" (print "request.userInfo.username == " (toJson (print "system:serviceaccount:" .Release.Namespace ":" .Values.namePrefix "-controller-manager"))) }}
+  validations:
+    - expression: {{ include "actions-gateway.json" (print "oldObject.?webhooks.orValue([]).all(hook, has(hook.clientConfig.service) && hook.clientConfig.service.name == 'webhook-service' && dyn(hook.clientConfig.service)['namespace'] == " (toJson .Release.Namespace) ")") }}
+      message: the GMC may delete only webhooks that call the GMC
+      reason: Forbidden
+{{- end }}
+{{- if .Values.admissionPolicy.enabled }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: {{ include "actions-gateway.json" (print .Values.namePrefix "-webhook-guard-binding") }}
+  labels:
+    app.kubernetes.io/part-of: actions-gateway
+spec:
+  policyName: {{ include "actions-gateway.json" (print .Values.namePrefix "-webhook-guard") }}
+  validationActions:
+    - Deny
+{{- end }}
+{{- if .Values.admissionPolicy.enabled }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: {{ include "actions-gateway.json" (print .Values.namePrefix "-verdict-guard") }}
   labels:
     app.kubernetes.io/part-of: actions-gateway
@@ -981,6 +1022,8 @@ spec:
   validations:
     - expression: "!(object.?spec.?egressPolicyMode.orValue('') in ['CiliumFQDN', 'CalicoFQDN'])"
       message: "CiliumFQDN and CalicoFQDN are deprecated: use FQDN, and let the platform choose the backend"
+    - expression: "!quantity(string(dyn(object).?spec.?resources.?limits[?'memory'].orValue(dyn('96Mi')))).isLessThan(quantity('96Mi'))"
+      message: "a proxy with a memory limit under 96Mi may be killed under load: raise the limit, or leave it out"
 {{- end }}
 {{- if .Values.admissionPolicy.enabled }}
 ---
@@ -1019,6 +1062,8 @@ spec:
   validations:
     - expression: "!dyn(object).?spec.?proxy.?resources.?requests.hasValue() || 'cpu' in dyn(object).spec.proxy.resources.requests"
       message: "spec.proxy.resources.requests has no cpu, so the pool is scaled against the default CPU request"
+    - expression: "!quantity(string(dyn(object).?spec.?proxy.?resources.?limits[?'memory'].orValue(dyn('96Mi')))).isLessThan(quantity('96Mi'))"
+      message: "a proxy with a memory limit under 96Mi may be killed under load: raise the limit, or leave it out"
 {{- end }}
 {{- if .Values.admissionPolicy.enabled }}
 ---

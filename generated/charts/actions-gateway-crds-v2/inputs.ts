@@ -17,11 +17,11 @@ export type Values = {
     };
     /** The webhook's authority, as base64 of PEM. Leave it empty: the GMC fills it in. */
     caBundle?: string;
-    /** Accepted so that older values files still apply. It has no effect. */
     certManager?: {
-      [k: string]: unknown;
+      /** Must be false. The GMC issues and renews its own certificates. */
+      enabled?: boolean;
     };
   };
 };
 
-export const inputs: Inputs = JSON.parse('{"chart":"actions-gateway-crds-v2","schema":{"type":"object","properties":{"global":{"type":"object","additionalProperties":true},"conversion":{"type":"object","properties":{"webhook":{"type":"object","properties":{"service":{"type":"object","properties":{"namespace":{"type":"string"},"name":{"type":"string","minLength":1},"port":{"type":"integer","minimum":1,"maximum":65535}},"additionalProperties":false,"required":["name","port"]}},"additionalProperties":false,"required":["service"]},"caBundle":{"type":"string"},"certManager":{"type":"object","additionalProperties":true}},"additionalProperties":false,"required":["webhook"]}},"additionalProperties":false,"required":["conversion"]},"defaults":{"conversion":{"webhook":{"service":{"namespace":"","name":"webhook-service","port":443}},"caBundle":"","certManager":{}}},"release":{"name":"actions-gateway-crds-v2","namespace":"gmc-system"},"refusals":[]}');
+export const inputs: Inputs = JSON.parse('{"chart":"actions-gateway-crds-v2","schema":{"type":"object","properties":{"global":{"type":"object","additionalProperties":true},"conversion":{"type":"object","properties":{"webhook":{"type":"object","properties":{"service":{"type":"object","properties":{"namespace":{"type":"string"},"name":{"type":"string","minLength":1},"port":{"type":"integer","minimum":1,"maximum":65535}},"additionalProperties":false,"required":["name","port"]}},"additionalProperties":false,"required":["service"]},"caBundle":{"type":"string"},"certManager":{"type":"object","properties":{"enabled":{"type":"boolean"}},"additionalProperties":false,"required":["enabled"]}},"additionalProperties":false,"required":["webhook","certManager"]}},"additionalProperties":false,"required":["conversion"]},"defaults":{"conversion":{"webhook":{"service":{"namespace":"","name":"webhook-service","port":443}},"caBundle":"","certManager":{"enabled":false}}},"release":{"name":"actions-gateway-crds-v2","namespace":"gmc-system"},"refusals":[[["value",["conversion","certManager","enabled"],null],["literal","conversion.certManager is not supported: remove it, and the GMC fills in the webhook\'s caBundle"]]]}');

@@ -125,6 +125,7 @@ export function agcWorkload({ owner, spec, securityProfile, route }: AgcInput, c
       env: envOf(settings, values, config.agcExtraEnv),
       resources: overlayResources(owner.type === "v1" ? {} : PodDefaults.agcResources, spec.agcResources),
     },
+    pullSecrets: config.tenantImagePullSecrets,
     ports: ["metrics"],
     mounts: [
       credentialMount(spec),

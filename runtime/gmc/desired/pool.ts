@@ -18,6 +18,7 @@ import type { PoolSpec } from "../api.ts";
 import { Kinds } from "../children/kinds.ts";
 import type { Owner } from "../children/owner.ts";
 import { type Child, child } from "../children/writer.ts";
+import type { Config } from "../config.ts";
 import { type FqdnBackend, fqdnPolicy } from "./fqdn.ts";
 import { blocksOf, egressTo, ingressFrom, isolate, scrapeIngress } from "./network.ts";
 import { configMapMount, envOf, overlayResources, secretMount, type Workload } from "./workload.ts";
@@ -47,7 +48,7 @@ export function poolNames({ type, name }: Pick<Owner, "type" | "name">) {
   };
 }
 
-export function poolWorkload({ owner, spec }: Pool, image: string): Workload {
+export function poolWorkload({ owner, spec }: Pool, config: Config): Workload {
   const names = poolNames(owner);
   const values = {
     tlsCertFile: `${Paths.proxyTls}/${DataKeys.certificate}`,
@@ -81,11 +82,12 @@ export function poolWorkload({ owner, spec }: Pool, image: string): Workload {
     },
     container: {
       name: Containers.proxy,
-      image,
+      image: config.proxyImage,
       command: [...Image.proxy],
       env: envOf(settings, values),
       resources: overlayResources(PodDefaults.proxyResources, spec.resources),
     },
+    pullSecrets: config.tenantImagePullSecrets,
     ports: ["proxy", "metrics"],
     mounts: [
       secretMount(Paths.proxyTls, names.proxyTls),

@@ -31,6 +31,7 @@ export interface Workload {
   /** Without one, the pods get no token. */
   serviceAccount?: string;
   container: Pick<Container, "name" | "image" | "command" | "env" | "resources">;
+  pullSecrets: string[];
   ports: (keyof typeof Ports)[];
   mounts: Mount[];
   scheduling?: Scheduling;
@@ -120,6 +121,7 @@ function podOf(workload: Workload): PodSpec {
     ...(scheduling as Partial<PodSpec>),
     containers: [containerOf(workload)],
     volumes: mounts.map((mount) => ({ name: volumeName(mount), ...mount.source })),
+    imagePullSecrets: workload.pullSecrets.map((name) => ({ name })),
     serviceAccountName: serviceAccount,
     serviceAccount,
     automountServiceAccountToken: serviceAccount !== undefined,

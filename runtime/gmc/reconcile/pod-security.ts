@@ -6,10 +6,18 @@ import { V1Gateway } from "../api.ts";
 import { ChildError } from "../children/writer.ts";
 import type { Context } from "../context.ts";
 import { hasMarker, isTenant, statedProfile } from "../state.ts";
+import { notATenant } from "./attempt.ts";
 
-async function stamp({ client, state, recorder }: Context, name: string): Promise<void> {
+async function stamp({ client, state, recorder, memory }: Context, name: string): Promise<void> {
   const namespace = state.namespaces.get(name);
-  if (!namespace || !isTenant(namespace) || namespace.metadata.deletionTimestamp) return;
+  if (!namespace || namespace.metadata.deletionTimestamp) return;
+  if (!isTenant(namespace)) {
+    const message = notATenant(name);
+    if (state.gatewaysIn(name).length > 0 && memory.isNews(namespace.metadata.uid, "marker", message)) {
+      recorder.emit(namespaces, namespace, { type: "Warning", reason: Reason.NamespaceMarkerMissing, message });
+    }
+    return;
+  }
   const { labels: present, resourceVersion } = namespace.metadata;
   const isV2 = hasMarker(present, Markers.tenant) || state.gatewaysIn(name).length > 0;
   const profile = statedProfile(state, name) ?? (isV2 ? PodSecurity.defaultProfile : undefined);

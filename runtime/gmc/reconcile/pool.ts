@@ -42,7 +42,7 @@ export async function planPool(context: Context, pool: Pool, issued?: () => void
   const { config, ranges } = context;
   const { owner, spec, enforcement } = pool;
   const facts = factsIn(context, owner.namespace);
-  const workload = poolWorkload(pool, config.proxyImage);
+  const workload = poolWorkload(pool, config);
   const byRange = spec.managedNetworkPolicy && enforcement === "cidr";
   // A policy of names cannot hold a host that is given as an address.
   const enterprise = await context.enterprise.egress(pool.enterprise.filter(({ name }) => byRange || isIP(name)));

@@ -225,4 +225,22 @@ const verdictCases = [
   ),
 ];
 
-export const gmcCases: Case[] = [...tenantCases, ...namespaceCases, ...bindingCases, ...verdictCases];
+/** It has the one name that the GMC's role may delete. */
+const foreignWebhooks = {
+  ...objectOf("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration"),
+  metadata: { name: "gmc-validating-webhook-configuration" },
+  webhooks: ["gmc-system", "plain"].map((namespace) => ({
+    name: `${namespace}.example.com`,
+    admissionReviewVersions: ["v1"],
+    sideEffects: "None",
+    clientConfig: { service: { namespace, name: "webhook-service" } },
+  })),
+};
+const webhooks = guard("webhook-guard", "may delete only webhooks");
+
+const webhookCases = [
+  webhooks("that also calls another Service is not the GMC's to delete", foreignWebhooks, [], [DELETE]),
+  webhooks("is an administrator's to delete", foreignWebhooks, [DELETE], [], { ...asAdmin, stored: true }),
+];
+
+export const gmcCases: Case[] = [...webhookCases, ...tenantCases, ...namespaceCases, ...bindingCases, ...verdictCases];

@@ -15,6 +15,8 @@ import {
   v1Gateway,
 } from "./objects.ts";
 
+const memoryLimit = (memory: string | number) => ({ resources: { limits: { memory } } });
+
 /** What the policies are rendered with for these cases. */
 export const values = {
   allowedPriorityClasses: ["build"],
@@ -192,6 +194,12 @@ function v2(version: string): Case[] {
       specs({ egressPolicyMode: "CIDR" }),
       specs({ egressPolicyMode: "CiliumFQDN" }, { egressPolicyMode: "CalicoFQDN" }),
     ),
+    by("egress-proxy-advice", "may be killed under load", true).onCreate(
+      "is warned of too little memory",
+      proxy(version),
+      specs({}, ...["96Mi", "1G", 200_000_000].map(memoryLimit)),
+      specs(...["64Mi", 1000].map(memoryLimit)),
+    ),
     domains.onCreate(
       "asks only for allowed domains",
       byName,
@@ -360,6 +368,12 @@ const v1Cases = [
     v1Gateway({ proxy: { noProxyCIDRs: ["corp.test"] } }),
     specs({ gitHubURL: "https://github.com/other" }),
     specs({ gitHubURL: "https://ghes.corp.test/acme" }),
+  ),
+  by("v1-gateway-advice", "may be killed under load", true).onCreate(
+    "is warned of too little memory",
+    v1Gateway(),
+    specs({}, { proxy: memoryLimit("96Mi") }),
+    specs({ proxy: memoryLimit("64Mi") }),
   ),
   by("v1-gateway-advice", "has no cpu", true).onCreate(
     "is warned of requests without a CPU",

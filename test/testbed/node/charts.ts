@@ -9,13 +9,20 @@ const IN_OWN_NAMESPACE = ["--namespace", Install.namespace];
 
 /**
  * Installs or upgrades the main chart through Helm and then applies the v2 CRDs, as the manual says. The GMC gets its
- * ranges from a stand-in for GitHub, which this gives. `agcEnv` is passed on to every AGC.
+ * ranges from a stand-in for GitHub, which this gives. `args` go to the GMC, and `agcEnv` to every AGC.
  */
-export async function installCharts(node: TestNode, { values = {}, agcEnv = {} as Record<string, string> } = {}) {
+export async function installCharts(
+  node: TestNode,
+  { values = {}, args = [] as string[], agcEnv = {} as Record<string, string> } = {},
+) {
   const meta = await startMeta(RANGES, node.address);
   const { repository, digest } = await node.image("actions-gateway");
   const extraEnv = Object.entries(agcEnv).map(([name, value]) => ({ name: `AGC_EXTRA_${name}`, value }));
-  const extraArgs = [`--github-meta-url=${meta.url}`, ...(extraEnv.length > 0 ? ["--allow-agc-extra-env"] : [])];
+  const extraArgs = [
+    `--github-meta-url=${meta.url}`,
+    ...args,
+    ...(extraEnv.length > 0 ? ["--allow-agc-extra-env"] : []),
+  ];
   const input = JSON.stringify({ image: { repository, digest }, gmc: { extraArgs, extraEnv }, ...values });
   const flags = ["--install", "--create-namespace", "--wait", "--values=-"];
   await node.helm(["upgrade", "actions-gateway", CHART, ...IN_OWN_NAMESPACE, ...flags], { input });
