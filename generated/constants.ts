@@ -47,6 +47,28 @@ export const AppLabels = {
   worker: {"app.kubernetes.io/name":"actions-runner","app.kubernetes.io/component":"runner","app.kubernetes.io/part-of":"actions-gateway","app.kubernetes.io/managed-by":"actions-gateway-controller"},
 } as const;
 
+/** What only the Classic protocol uses. */
+export const Classic = {
+  /** Label on the Secret by which a job is claimed: the job's plan. */
+  claimLabel: "actions-gateway/claim",
+  /** Claim Secret: who has the job, its locks and how it ended. */
+  claim: "claim.json",
+  /** Agent Secret: the runner's id at GitHub. */
+  agentId: "agentId",
+  /** Agent Secret: the runner's single-use configuration. */
+  agentConfig: "encodedJITConfig",
+  /** Agent Secret: the URL, runner group and labels that it was registered with. */
+  agentProfile: "profile",
+  /** Agent Secret: the delivery that the runner is claiming or has claimed. */
+  agentDelivery: "delivery",
+  /** Job Secret: the script that hands the job to `Runner.Worker`. */
+  entry: "entry.cjs",
+  /** Annotation on a worker pod: GitHub has cancelled its job. */
+  cancelAnnotation: "actions-gateway.com/cancelled",
+  /** Workers: where that annotation appears, as the file `cancelled`. */
+  signals: "/run/actions-gateway",
+} as const;
+
 /** Container names. */
 export const Containers = {
   /** In a GMC pod. */

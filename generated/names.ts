@@ -62,14 +62,18 @@ export const Names = {
   workerPod: (owner_: string, id_: string): string => limit("runner-" + slug(owner_, 40, 7, "job") + "-" + slug(id_, 40, 7, "job"), 63, 10),
   /** The Secret of a scale set's worker. */
   scaleSetSecret: (id_: string): string => "job-ss-" + slug(id_, 40, 7, "job"),
-  /** The Secret of a Classic job. */
-  classicSecret: (planId_: string): string => "job-" + slug(planId_, 40, 7, "job"),
+  /** The Secret of a Classic job's worker. */
+  classicSecret: (id_: string): string => "job-" + slug(id_, 40, 7, "job"),
+  /** The Secret by which one AGC in a namespace takes a Classic job. */
+  classicClaim: (job_: string): string => "claim-" + slug(job_, 40, 16, "job"),
   /** A RunnerGroup's Classic runner, at GitHub. */
-  groupAgent: (group_: string, index_: string): string => group_ + "-" + index_,
+  groupAgent: (group_: string, index_: string): string => limit(group_ + "-" + index_, 64, 10),
   /** The Secret with that runner's credentials. */
   groupAgentSecret: (group_: string, index_: string): string => "agentpool-" + group_ + "-" + index_,
   /** A RunnerSet's Classic runner, at GitHub. */
-  setAgent: (set_: string, index_: string): string => "rs-" + set_ + "-" + index_,
+  setAgent: (set_: string, index_: string): string => limit("rs-" + set_ + "-" + index_, 64, 10),
+  /** A Classic runner whose usual name is in use by another. */
+  spareAgent: (runner_: string, gatewayKey_: string): string => limit(runner_ + "-" + slug(gatewayKey_, 20, 7, "label"), 64, 10),
   /** The Secret with that runner's credentials. */
   setAgentSecret: (set_: string, index_: string): string => "agentpool-rs-" + set_ + "-" + index_,
   /** A v1 object's name in v2. */

@@ -209,6 +209,18 @@ export const DataKeys = constants("Keys in Secrets, ConfigMaps and projected vol
   jitConfig: ["jitconfig", "Job Secret: the runner's single-use configuration."],
 });
 
+export const Classic = constants("What only the Classic protocol uses.", {
+  claimLabel: ["actions-gateway/claim", "Label on the Secret by which a job is claimed: the job's plan."],
+  claim: ["claim.json", "Claim Secret: who has the job, its locks and how it ended."],
+  agentId: ["agentId", "Agent Secret: the runner's id at GitHub."],
+  agentConfig: ["encodedJITConfig", "Agent Secret: the runner's single-use configuration."],
+  agentProfile: ["profile", "Agent Secret: the URL, runner group and labels that it was registered with."],
+  agentDelivery: ["delivery", "Agent Secret: the delivery that the runner is claiming or has claimed."],
+  entry: ["entry.cjs", "Job Secret: the script that hands the job to `Runner.Worker`."],
+  cancelAnnotation: ["actions-gateway.com/cancelled", "Annotation on a worker pod: GitHub has cancelled its job."],
+  signals: ["/run/actions-gateway", "Workers: where that annotation appears, as the file `cancelled`."],
+});
+
 export const GitHub = constants("Facts about github.com.", {
   metaUrl: ["https://api.github.com/meta", "Where GitHub publishes its address ranges."],
   publicHosts: [["github.com", "www.github.com"], "Any other host in a gateway's URL is an enterprise host."],

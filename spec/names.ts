@@ -6,6 +6,8 @@ const jobSlug: Slug = { ...labelSlug, fallback: "job" };
 const objectLimit = { length: Limits.nameLength, digits: 6 };
 /** These names are label values too. */
 const labelLimit = { length: 63, digits: 10 };
+/** GitHub's limit for a runner's name. */
+const runnerLimit = { length: 64, digits: 10 };
 
 export const names = {
   agc: derivedName("{gateway}-agc", "An AGC's Deployment, Service, ServiceAccount, RoleBinding and NetworkPolicy."),
@@ -55,10 +57,17 @@ export const names = {
     limit: labelLimit,
   }),
   scaleSetSecret: derivedName("job-ss-{id}", "The Secret of a scale set's worker.", { slugs: { id: jobSlug } }),
-  classicSecret: derivedName("job-{planId}", "The Secret of a Classic job.", { slugs: { planId: jobSlug } }),
-  groupAgent: derivedName("{group}-{index}", "A RunnerGroup's Classic runner, at GitHub."),
+  classicSecret: derivedName("job-{id}", "The Secret of a Classic job's worker.", { slugs: { id: jobSlug } }),
+  classicClaim: derivedName("claim-{job}", "The Secret by which one AGC in a namespace takes a Classic job.", {
+    slugs: { job: { ...jobSlug, digits: 16 } },
+  }),
+  groupAgent: derivedName("{group}-{index}", "A RunnerGroup's Classic runner, at GitHub.", { limit: runnerLimit }),
   groupAgentSecret: derivedName("agentpool-{group}-{index}", "The Secret with that runner's credentials."),
-  setAgent: derivedName("rs-{set}-{index}", "A RunnerSet's Classic runner, at GitHub."),
+  setAgent: derivedName("rs-{set}-{index}", "A RunnerSet's Classic runner, at GitHub.", { limit: runnerLimit }),
+  spareAgent: derivedName("{runner}-{gatewayKey}", "A Classic runner whose usual name is in use by another.", {
+    slugs: { gatewayKey: { ...labelSlug, keep: 20 } },
+    limit: runnerLimit,
+  }),
   setAgentSecret: derivedName("agentpool-rs-{set}-{index}", "The Secret with that runner's credentials."),
 
   migrated: derivedName("{name}", "A v1 object's name in v2.", { limit: objectLimit }),

@@ -46,5 +46,4 @@ spec:
     name: default
   acquisitionProtocol: Classic
   runnerLabels: [self-hosted, linux]
-  maxListeners: 10
-  maxWorkers: 50
+  maxListeners: 10 # also the most jobs at once

@@ -152,7 +152,7 @@ export type RunnerSetSpec = {
    */
   acquisitionProtocol?: "Classic" | "ScaleSet";
   /**
-   * Classic only: the most sessions held with GitHub.
+   * Classic only: the most sessions held with GitHub, and so the most jobs taken at once.
    * @default 10
    */
   maxListeners?: number;

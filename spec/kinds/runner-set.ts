@@ -36,7 +36,9 @@ const spec = tuning
       .default(DEFAULT_PROTOCOL)
       .immutable("acquisitionProtocol is immutable; create another set for another protocol")
       .doc("How jobs are obtained: through a runner scale set, or by Classic runners, which may have several labels."),
-    maxListeners: maxListeners.default(10).doc("Classic only: the most sessions held with GitHub."),
+    maxListeners: maxListeners
+      .default(10)
+      .doc("Classic only: the most sessions held with GitHub, and so the most jobs taken at once."),
   })
   .rule(oneLabelPerScaleSet)
   .rule(

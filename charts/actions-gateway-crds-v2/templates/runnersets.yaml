@@ -270,7 +270,7 @@ spec:
                   format: int32
                   minimum: 1
                   default: 10
-                  description: "Classic only: the most sessions held with GitHub."
+                  description: "Classic only: the most sessions held with GitHub, and so the most jobs taken at once."
               required:
                 - runnerLabels
                 - gatewayRef
