@@ -21,6 +21,19 @@ export interface Agc {
   github: GitHub;
   metrics: AgcMetrics;
   log: Logger;
+  /** Records a span that is over. Without a collector it does nothing. */
+  trace(this: void, name: string, span: Span): void;
+}
+
+/** Times are epoch milliseconds, and `to` is now unless given. */
+export interface Span {
+  from: number;
+  to?: number;
+  fleet: string;
+  pod?: string;
+  run?: RunRef;
+  result?: string;
+  error?: unknown;
 }
 
 /** A RunnerSet or a RunnerGroup, with defaults filled in and durations in milliseconds. */
@@ -86,7 +99,7 @@ export interface WorkerOrder {
   annotations?: Record<string, string>;
   /**
    * What the runner's container executes. It becomes PID 1, in the runner's directory, with the private authorities
-   * in `SSL_CERT_FILE` and `NODE_EXTRA_CA_CERTS`.
+   * in `SSL_CERT_FILE` and `NODE_EXTRA_CA_CERTS`. It is passed on literally: do not double `$`.
    */
   command: string[];
   /** Further changes, made before the pod is hardened. */

@@ -26,8 +26,10 @@ export abstract class Watcher<T extends KubeObject> {
   protected version = "";
   #served = false;
   #current = false;
+  #broke = false;
   readonly #synced: Promise<void>;
   #markSynced = () => {};
+  readonly #openListeners: (() => void)[] = [];
 
   constructor(client: Client, resource: Resource<T>, options: WatcherOptions) {
     this.client = client;
@@ -46,6 +48,11 @@ export abstract class Watcher<T extends KubeObject> {
   /** False from a failure until the watch is open again: what is held may then be out of date. */
   get current(): boolean {
     return this.#current;
+  }
+
+  /** Called when `current` is true again after a failure, which may have changed no object. */
+  onRecovered(listener: () => void): void {
+    this.#openListeners.push(listener);
   }
 
   /** Runs until `signal` aborts. Resolves after the first snapshot, or when aborted before it. */
@@ -77,6 +84,7 @@ export abstract class Watcher<T extends KubeObject> {
       } catch (error) {
         if (signal.aborted) break;
         this.#current = false;
+        this.#broke = true;
         // 410: the server has forgotten our version. 504: it has not reached it, as after a restore from backup.
         if (hasCode(error, 404, 410, 504)) listed = false;
         if (optional && hasCode(error, 404)) {
@@ -108,6 +116,8 @@ export abstract class Watcher<T extends KubeObject> {
       signal,
       onOpen: () => {
         this.#current = true;
+        if (this.#broke) for (const listener of this.#openListeners) listener();
+        this.#broke = false;
       },
     };
     return this.client.watch(this.resource, options, ({ type, object }) => {
