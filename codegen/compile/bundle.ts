@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { createRequire, type SourceMapPayload } from "node:module";
 import { dirname, relative, resolve } from "node:path";
 import type * as esbuild from "esbuild";
@@ -13,6 +14,17 @@ export interface Bundle {
   /** Every file that was read. The source map leaves out those that hold only data or re-exports. */
   inputs: string[];
 }
+
+/** A file imported as text gives the same output whichever line ends Git or an editor gave it. */
+const textFiles: esbuild.Plugin = {
+  name: "text-files",
+  setup(bundler) {
+    bundler.onLoad({ filter: /\.(?:txt|md|ya?ml)$/ }, ({ path }) => ({
+      contents: new TextDecoder().decode(readFileSync(path)).replaceAll("\r\n", "\n"),
+      loader: "text",
+    }));
+  },
+};
 
 function toDiagnostic(config: string, { id, text, location, notes }: esbuild.Message): Diagnostic {
   const advice = location?.suggestion ? `Write ${location.suggestion}.` : notes[0]?.text;
@@ -55,7 +67,7 @@ export async function bundleProject(
       target: `node${process.versions.node}`,
       charset: "utf8",
       ...imports,
-      loader: { ".md": "text", ".yaml": "text", ".yml": "text" },
+      plugins: [textFiles],
       sourcemap: "external",
       sourcesContent: false,
       logLevel: "silent",
