@@ -10,8 +10,8 @@ import { type Benchmark, usageOf } from "./harness.ts";
 /** The Go GMC's figures for 200 new direct gateways on the development machine. */
 const RECORDED = { wallMs: 41_900, cpuMs: 29_000 };
 const FEW = 200;
-/** Nearly all of this case's minutes are the API server's. `GATEWAYS=200` skips it. */
-const MANY = Number(process.env.GATEWAYS ?? 2000);
+/** Nearly all of this case's minutes are the API server's. `AG_CASES=200` skips it. */
+const MANY = Number(process.env.AG_CASES ?? 2000);
 
 /** About as many ranges as GitHub's come to once merged. */
 const REAL_SIZE = { actions: Array.from({ length: 4000 }, (_, i) => `20.${i >> 7}.${(i & 127) * 2}.0/24`) };

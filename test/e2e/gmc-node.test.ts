@@ -3,7 +3,8 @@ import { createServer } from "node:https";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { selfSigned } from "../support/certificates.ts";
-import { ROOT } from "../support/cli.ts";
+import { ag, ROOT } from "../support/cli.ts";
+import { followManual } from "../support/manual.ts";
 import { tenantIn } from "../support/tenant.ts";
 import { installCharts } from "../testbed/node/charts.ts";
 import { useNode } from "../testbed/node/index.ts";
@@ -22,7 +23,7 @@ beforeAll(async () => {
   await once(server.listen(443, "0.0.0.0"), "listening");
   for (const name of ["api.github.com", "other.test"]) await node.addHost(name, node.publicAddress);
   await node.addHost("ghes.test");
-  meta = await installCharts(node);
+  meta = await installCharts(node, { args: ["--agc-grace-period=5s"] });
 });
 
 afterAll(() => {
@@ -116,8 +117,52 @@ test("deleting one of two gateways leaves the other untouched, under a new leade
   expect(await identities("acme")).toEqual(before);
 });
 
+const sharing = ["egress", "team-c"].map((name) => () => tenantIn(node.api, name));
+
+test("a second tenant converges from one apply, and ag status says what it still lacks", async () => {
+  const [platform, guest] = sharing.map((each) => each());
+  const apply = ["--server-side", "-f", join(ROOT, "examples/shared-proxy")];
+  const status = async () => (await ag(["status", "-A", "--kubeconfig", node.kubeconfig])).stdout;
+  await node.kubectl(["apply", ...apply]);
+  await eventually(async () =>
+    expect(await status()).toMatch(/team-c\n.*ActionsGateway acme {2}Blocked.*\n.*SecretNotFound/),
+  );
+  await node.api.apply(guest.secret("acme-github-app"));
+  expect((await guest.judged(guest.set("linux", "acme"))).route).toMatch(/^egress-shared-/);
+  // The example asks for two proxies, and this cluster has one node.
+  await eventually(async () => {
+    const tree = await status();
+    expect(tree).toMatch(/Proxy shared-proxy-\S+ {2}Ready {2}on node1/);
+    expect(tree).toMatch(/Proxy shared-proxy-\S+ {2}Blocked\n.*Unschedulable/);
+  }, SLOWLY);
+  await platform.condition(platform.proxy("shared"), "Ready", "False/ProxyNotReady");
+  // It fails if a controller has changed anything that the manifests state.
+  await node.kubectl(["diff", ...apply]);
+});
+
+test("an upgrade with new values replaces the GMC's pods and restarts nothing of the tenants'", async () => {
+  const generations = async () => {
+    const found = await Promise.all([team, ...sharing].map((each) => each().list("Deployment")));
+    return found.flat().map(({ metadata }) => [metadata.uid, metadata.generation]);
+  };
+  const before = await generations();
+  const release = ["actions-gateway", join(ROOT, "charts/actions-gateway"), "--namespace=gmc-system"];
+  await node.helm(["upgrade", ...release, "--reuse-values", "--set=allowedEgressCIDRs={10.7.0.0/16}", "--wait"]);
+  const pool = team().proxy("egress");
+  await eventually(() => team().patch(pool, { spec: { destinationCIDRs: ["10.7.1.0/24"] } }));
+  await eventually(() => team().condition(pool, "Degraded", "False/ReconcileSucceeded"), SLOWLY);
+  expect(await generations()).toEqual(before);
+});
+
 test("deleting the namespace leaves nothing behind", async () => {
   await node.api.delete(team().ref("Pod", "client"));
   await node.kubectl(["delete", "namespace", "team-a", "--timeout=300s"]);
   expect(await team().childNames()).toEqual([]);
+});
+
+test("uninstalling as the manual says leaves nothing but the tenants' namespaces", async () => {
+  await followManual(node, "install.md", "Uninstalling");
+  for (const each of sharing) await eventually(async () => expect(await each().childNames()).toEqual([]), SLOWLY);
+  const kinds = "crd,clusterroles,clusterrolebindings,validatingadmissionpolicies,validatingadmissionpolicybindings";
+  expect((await node.kubectl(["get", kinds, "-o", "name"])).stdout).not.toMatch(/\/(gmc|agc)-|actions-gateway/);
 });
