@@ -17,6 +17,7 @@ export const commands: Record<string, Entry> = {
     summary: "Give the API server's verdict on manifests, offline.",
     load: () => import("./commands/dry-run.ts"),
   },
+  migrate: { summary: "Turn v1 tenants into v2 objects.", load: () => import("./commands/migrate.ts") },
   diff: { summary: "Show what a change to CRDs and policies breaks.", load: () => import("./commands/diff.ts") },
   synth: { summary: "Turn a cdk8s app into a checked GitOps folder.", load: () => import("./commands/synth.ts") },
   status: { summary: "Show what is ready, and what blocks the rest.", load: () => import("./commands/status.ts") },

@@ -215,6 +215,8 @@ export const Labels = {
   route: "actions-gateway.com/route",
   /** On worker pods: the name of their template. */
   runnerTemplate: "actions-gateway.com/runner-template",
+  /** On a ClusterRunnerTemplate that `ag migrate` made: the tenant's namespace. */
+  migratedFrom: "actions-gateway.com/migrated-from-namespace",
   /** On AGC and worker pods: `workload`. */
   component: "actions-gateway/component",
   /** On worker pods: the plan of their job. */

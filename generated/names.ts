@@ -82,6 +82,8 @@ export const Names = {
   migratedProxy: (gateway_: string): string => limit(gateway_ + "-egress", 52, 6),
   /** The RunnerTemplate made from a v1 pod template. */
   migratedTemplate: (digest_: string): string => "rt-" + digest_,
+  /** The Secret with the literal env values of a privileged v1 pod template. */
+  migratedEnv: (digest_: string): string => "crt-env-" + digest_,
   /** The ClusterRunnerTemplate made from a privileged v1 pod template. */
   migratedClusterTemplate: (namespace_: string, digest_: string): string => limit("crt-" + namespace_ + "-" + digest_, 52, 6),
 } as const;

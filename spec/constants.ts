@@ -15,6 +15,10 @@ export const Labels = constants("Label keys.", {
   runnerGroup: ["actions-gateway/runner-group", "On worker pods, job Secrets and agent Secrets: the group's name."],
   route: ["actions-gateway.com/route", "On v2 worker pods: the id of their route in the gateway's verdict."],
   runnerTemplate: ["actions-gateway.com/runner-template", "On worker pods: the name of their template."],
+  migratedFrom: [
+    "actions-gateway.com/migrated-from-namespace",
+    "On a ClusterRunnerTemplate that `ag migrate` made: the tenant's namespace.",
+  ],
   component: ["actions-gateway/component", "On AGC and worker pods: `workload`."],
   planId: ["actions-gateway/plan-id", "On worker pods: the plan of their job."],
   agentIndex: ["actions-gateway/agent-index", "On Classic agent Secrets: the agent's place in its pool."],

@@ -73,6 +73,10 @@ export const names = {
   migrated: derivedName("{name}", "A v1 object's name in v2.", { limit: objectLimit }),
   migratedProxy: derivedName("{gateway}-egress", "The EgressProxy made from a v1 gateway.", { limit: objectLimit }),
   migratedTemplate: derivedName("rt-{digest}", "The RunnerTemplate made from a v1 pod template."),
+  migratedEnv: derivedName(
+    "crt-env-{digest}",
+    "The Secret with the literal env values of a privileged v1 pod template.",
+  ),
   migratedClusterTemplate: derivedName(
     "crt-{namespace}-{digest}",
     "The ClusterRunnerTemplate made from a privileged v1 pod template.",

@@ -85,7 +85,7 @@ function remove(root: string, path: string): void {
 }
 
 /** Makes all the changes, or none when a file of someone else's is in the way. */
-export function applyChanges(root: string, changes: readonly Change[]): void {
+export function applyChanges(root: string, changes: readonly Change[], mode?: number): void {
   const foreign = changes.filter(({ state }) => state === "foreign").map(({ path }) => relative(".", join(root, path)));
   if (foreign.length > 0) {
     throw new Error(
@@ -101,7 +101,7 @@ export function applyChanges(root: string, changes: readonly Change[]): void {
     mkdirSync(dirname(file), { recursive: true });
     // A reader, or a run that is cut short, never sees half a file.
     const partial = `${file}.${process.pid}.tmp`;
-    writeFileSync(partial, change.content);
+    writeFileSync(partial, change.content, { mode });
     renameSync(partial, file);
   }
 }
