@@ -14,6 +14,7 @@ import {
   forwardPort,
   type IncusBed,
   mountInto,
+  PROJECT,
   startIncus,
 } from "../testbed/incus.ts";
 import { eventually } from "../testbed/process.ts";
@@ -90,13 +91,13 @@ test("the systemd unit and its drop-ins verify, and the controller runs under th
   const dir = scratch();
   const { github, configure } = await startGitHubFor(dir, "/var/lib/incus/unix.socket");
   const { clientId, installationId, privateKey } = github.appCredentials();
-  configure({
-    github: { token_file: "", app: { client_id: clientId, installation_id: installationId } },
+  const settings = {
     incus: { instance_type: "container", diagnostics_dir: "/var/log/incus-gh-runner/diagnostics" },
     job_proof: { host_id: "host-1" },
     capacity: { min_runners: 1 },
     state_dir: "",
-  });
+  };
+  configure({ ...settings, github: { token_file: "", app: { client_id: clientId, installation_id: installationId } } });
   const deployed = (name: string) => fs.readFileSync(join(ROOT, "deploy/systemd", name), "utf8");
   const dropIns = "etc/systemd/system/incus-gh-runner.service.d";
   const installed = "usr/local/lib/node_modules/actions-gateway";
@@ -151,6 +152,19 @@ test("the systemd unit and its drop-ins verify, and the controller runs under th
   inside("systemctl stop incus-gh-runner");
   expect(inside("systemctl show -P Result incus-gh-runner")).toBe("success\n");
   expect(github.runners()).toHaveLength(1);
+
+  // The other two drop-ins. With no TPM here, the key is sealed to the host's own secret.
+  configure({ ...settings, github: { token_file: "" } });
+  const put = (path: string, text: string) => bed.run(PROJECT, ["file", "push", "-", `host/${path}`], text);
+  put("etc/incus-gh-runner/config.yaml", fs.readFileSync(join(dir, "config.yaml"), "utf8"));
+  put("etc/incus-gh-runner/github-token", github.tokenCredentials().token);
+  put(`${dropIns}/credentials.conf`, deployed("credentials-personal-access-token.conf"));
+  put(`${dropIns}/job-proof.conf`, deployed("credentials-job-proof-tpm.conf"));
+  inside(`cd /etc/incus-gh-runner; mkdir -p /etc/credstore.encrypted
+    systemd-creds encrypt --with-key=host --name=machine-provenance-key machine-provenance-key.pem \\
+      /etc/credstore.encrypted/incus-gh-runner-machine-provenance-key.cred
+    rm *.pem; systemctl daemon-reload; systemctl start incus-gh-runner`);
+  await eventually(() => expect(status()).toContain(" ready "));
 });
 
 test("validate reads a real daemon, and names all that differs", async () => {

@@ -3,12 +3,12 @@ import { IncusGuest, IncusKeys, IncusRunner } from "../../../generated/constants
 import type { IncusGuestPayload } from "../../../generated/formats/incus-guest-payload.ts";
 import { orAbort } from "../../github/retry.ts";
 import type { RunnerRecord } from "../../github/scale-sets.ts";
-import { backoffDelay, sleep } from "../../process/backoff.ts";
+import { backoffDelay, retry, sleep } from "../../process/backoff.ts";
 import type { Logger } from "../../process/logger.ts";
 import { withDeadline } from "../../scaler/deadline.ts";
 import { type Backend, CreateRefused, type Launch, type PolledInventory } from "../../scaler/types.ts";
 import { type Diagnostics, MAX_CONSOLE_BYTES } from "../diagnostics.ts";
-import { type Incus, type Instance, instancePath, missing } from "./client.ts";
+import { type Incus, IncusError, type Instance, instancePath, missing } from "./client.ts";
 import { goJson, type LaunchInput, launchDigest } from "./digests.ts";
 import { Fleet, type Machine } from "./fleet.ts";
 import { atMost, GuestReader } from "./guests.ts";
@@ -27,6 +27,7 @@ export interface BackendOptions {
 }
 
 const PUSH_RETRY = { initialMs: 20, maxMs: 250 };
+const CONSOLE_RETRY = { initialMs: 100, maxMs: 1000, tries: 5 };
 /** A booting VM holds its place among the concurrent operations this long. One with a dead agent then lets go of it. */
 const BOOT_TURN_MS = 15_000;
 const GUEST_PATIENCE_MS = 1000;
@@ -84,7 +85,7 @@ export class IncusBackend implements Backend<Machine> {
 
   /** Incus takes no precondition on a stop or a delete, so the instance is fetched again before each step. */
   async remove(machine: Machine, _reason: string, signal: AbortSignal): Promise<undefined> {
-    const { incus, ownership, diagnostics, log } = this.#options;
+    const { incus, ownership, log } = this.#options;
     const { name } = machine;
     const isStopped = async () => ((await ownership.fetch(machine, signal))?.status ?? "Stopped") === "Stopped";
     this.#deliveries.get(name)?.stop.abort();
@@ -94,12 +95,9 @@ export class IncusBackend implements Backend<Machine> {
         if (!(await isStopped())) throw error;
       });
     }
-    if (diagnostics && (await ownership.fetch(machine, signal))) {
-      await incus
-        .readConsole(name, MAX_CONSOLE_BYTES, signal)
-        .then((console) => diagnostics.save(name, console))
-        .catch((err: unknown) => log.warn({ runner: name, err }, "cannot keep the console log"));
-    }
+    await this.#keepConsole(machine, signal).catch((err: unknown) =>
+      log.warn({ runner: name, err }, "cannot keep the console log"),
+    );
     if (await ownership.fetch(machine, signal)) {
       await incus.change("DELETE", instancePath(name), undefined, signal).catch(missing);
     }
@@ -108,6 +106,22 @@ export class IncusBackend implements Backend<Machine> {
   /** Lets payloads that are still on their way arrive. */
   async settle(): Promise<void> {
     await Promise.allSettled(Array.from(this.#deliveries.values(), ({ done }) => done));
+  }
+
+  async #keepConsole(machine: Machine, signal: AbortSignal): Promise<void> {
+    const { incus, ownership, diagnostics } = this.#options;
+    if (!diagnostics) return;
+    const read = async () =>
+      (await ownership.fetch(machine, signal)) && incus.readConsole(machine.name, MAX_CONSOLE_BYTES, signal);
+    const captured = await retry(read, {
+      ...CONSOLE_RETRY,
+      signal,
+      onError(error, failures) {
+        // A guest that powers itself off shows as stopped a moment before its console can be read.
+        if (!(error instanceof IncusError && error.status === 500) || failures === CONSOLE_RETRY.tries) throw error;
+      },
+    });
+    if (captured) await diagnostics.save(machine.name, captured);
   }
 
   async #checkProfiles(signal: AbortSignal): Promise<void> {

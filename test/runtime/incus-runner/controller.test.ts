@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFailed, onTestFinished, test } from "vitest";
 import { IncusGuest, IncusKeys } from "../../../generated/constants.ts";
@@ -147,6 +147,17 @@ test("an instance that is replaced between two steps of its removal is left alon
     false,
     true,
   ]);
+});
+
+test("a console that cannot be read yet is read again, and one that never can does not keep its VM", async () => {
+  const { dir, incus, start } = await setUp();
+  const refusals = { late: 2, never: Infinity };
+  for (const name of Object.keys(refusals)) incus.add(name, { [IncusKeys.owner]: "test" });
+  incus.before = (call) =>
+    call.endsWith("/console") && refusals[call.split("/")[2]]-- > 0 && new Error("connection refused");
+  start({ incus: { diagnostics_dir: join(dir, "logs") } });
+  await eventually(() => incus.calls.filter((call) => call.startsWith("DELETE")).length === 2);
+  expect(readdirSync(join(dir, "logs"))).toEqual(["late.console.log"]);
 });
 
 test("an inventory that fails at the start is retried, and nothing changes until it works", async () => {
