@@ -1,3 +1,4 @@
+import type { Classic } from "./classic.ts";
 import type { Base } from "./http.ts";
 import type { Tokens } from "./tokens.ts";
 import type { World } from "./world.ts";
@@ -5,6 +6,7 @@ import type { World } from "./world.ts";
 /** What every group of routes is given. */
 export interface Context {
   world: World;
+  classic: Classic;
   tokens: Tokens;
   origin: string;
   bases: Record<Base, string>;

@@ -1,3 +1,4 @@
+import { Classic } from "./classic.ts";
 import type { Context } from "./context.ts";
 import type { Chaos, Injection } from "./faults.ts";
 import { basesOf } from "./http.ts";
@@ -23,7 +24,7 @@ function need<T>(value: T | undefined, what: string): T {
 }
 
 /** What a test does to the fake. Arguments and results are JSON, so the same calls work on a fake in another process. */
-function controls({ world, tokens }: Context, router: Router) {
+function controls({ world, tokens, classic }: Context, router: Router) {
   const simulated = new Map<string, SimulatedRunner>();
   const jobOf = (id: string) => need(world.jobs.get(id), `job ${id}`);
   const findSet = (name: string) => [...world.sets.values()].find((set) => set.name === name);
@@ -55,6 +56,17 @@ function controls({ world, tokens }: Context, router: Router) {
     killRunner: (name: string) => simulated.get(name)?.kill(),
     stopRunner: (name: string) => simulated.get(name)?.stop(),
 
+    /** Starts a simulated Runner.Worker on a Classic payload, and gives the exit code of the entry around it. */
+    runWorker: (name: string, payload: string) => classic.runWorker(name, payload, tokens),
+    signalWorker: (name: string, signal: "cancel" | "stop" | "kill") => classic.signalWorker(name, signal),
+    /** Every acquisition by a Classic runner, and how it ended. */
+    deliveries: () => classic.history(),
+    /** Sends a message of any type to a runner's session. */
+    tellRunner: (name: string, messageType: string, body: object = {}) =>
+      need(classic.sessionOf(name), `session of ${name}`).send(messageType, body),
+    dropRunnerSession: (name: string) => need(classic.sessionOf(name), `session of ${name}`).end(),
+    removeRunner: (id: number) => world.removeRunner(need(world.runners.get(id), `runner ${id}`)),
+
     inject(injection: Injection) {
       if (injection.route !== "*" && !router.has(injection.route)) need(undefined, `route ${injection.route}`);
       router.faults.injections.push({ ...injection });
@@ -78,9 +90,10 @@ function controls({ world, tokens }: Context, router: Router) {
     jobs: () => [...world.jobs.values()].map(describeJob),
     scaleSets: () => [...world.sets.values()].map((set) => describeSet(world, set)),
     runners: () =>
-      [...world.runners.values()].map(({ id, name, set, agent, job }) => ({
+      [...world.runners.values()].map(({ id, name, set, agent, job, labels }) => ({
         id,
         name,
+        labels,
         scaleSet: set?.name,
         online: agent !== undefined,
         jobId: job?.id,
@@ -99,7 +112,13 @@ export type Controls = ReturnType<typeof controls>;
 export function createFakeGitHub(options: FakeOptions = {}) {
   const origin = options.origin ?? "https://github.example";
   const world = new World(options);
-  const context: Context = { world, tokens: new Tokens(world), origin, bases: basesOf(origin) };
+  const context: Context = {
+    world,
+    classic: new Classic(world),
+    tokens: new Tokens(world),
+    origin,
+    bases: basesOf(origin),
+  };
   const router = new Router(context);
   for (const routes of ROUTES) router.add(routes(context));
   const addresses = {

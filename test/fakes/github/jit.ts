@@ -7,7 +7,8 @@ const decode = (text: string) => JSON.parse(Buffer.from(text, "base64").toString
 
 let rsaParameters: string | undefined;
 
-export function jitConfig({ origin, bases }: Context, runner: Runner) {
+export function jitConfig({ origin, bases, world }: Context, runner: Runner) {
+  const { flow, fips } = (runner.labels && world.options.classic) ?? {};
   if (!rsaParameters) {
     const { n, e, d, p, q, dp, dq, qi } = rsaKey("runner").privateKey.export({ format: "jwk" });
     // .NET wants each number at its full width, which a JWK's leading zero would not be.
@@ -34,14 +35,17 @@ export function jitConfig({ origin, bases }: Context, runner: Runner) {
       ephemeral: true,
       disableUpdate: true,
       serverUrl: `${bases.broker}/`,
-      serverUrlV2: `${bases.broker}/`,
-      useV2Flow: true,
+      ...(!flow && { serverUrlV2: `${bases.broker}/`, useV2Flow: true }),
       gitHubUrl: `${origin}/${runner.scope}`,
       workFolder: "_work",
     }),
     ".credentials": encode({
       Scheme: "OAuth",
-      Data: { ClientId: runner.clientId, AuthorizationUrl: `${bases.oauth}/oauth2/token/${runner.id}` },
+      Data: {
+        ClientId: runner.clientId,
+        AuthorizationUrl: `${bases.oauth}/oauth2/token/${runner.id}`,
+        ...(fips && { RequireFipsCryptography: "True" }),
+      },
     }),
     ".credentials_rsaparams": rsaParameters,
   });

@@ -53,9 +53,22 @@ export interface Runner {
   name: string;
   scope: string;
   set?: ScaleSet;
+  /** Only a Classic runner has these. */
+  labels?: string[];
+  groupId?: number;
   clientId: string;
   agent?: Agent;
   job?: Job;
+}
+
+/** One offer of a job to one Classic runner. */
+export interface Delivery {
+  id: string;
+  job: Job;
+  runner: Runner;
+  offeredAt: number;
+  state: "offered" | "acquired" | "closed";
+  cancelLapse?: () => void;
 }
 
 export interface Session {

@@ -9,6 +9,11 @@ export const TIMINGS = {
   /** Until a runner that stopped polling counts as offline. */
   runnerLapse: 60_000,
   cancelGrace: 300_000,
+  /** Classic: until a delivery that nobody has acquired is repeated, and until it can no longer be. */
+  redelivery: 1000,
+  claimWindow: 120_000,
+  /** Classic: until an acquired job whose lock was never renewed is cancelled. */
+  unstarted: 900_000,
   installationToken: 3_600_000,
   registrationToken: 3_600_000,
   adminToken: 900_000,
@@ -44,6 +49,26 @@ export interface FakeOptions {
   restLimit?: number;
   /** Entries in /meta. */
   metaSize?: number;
+  classic?: ClassicOptions;
+}
+
+export interface ClassicOptions {
+  /** The share of jobs that go to several runners at once. Above 0, every acquisition of a job succeeds. */
+  duplicates?: number;
+  /** Once a runner has acquired a job, its polls get an empty 200 and then 401, so it hears of no cancellation. */
+  spentSessions?: boolean;
+  /** Acquiring a delivery a second time gets 409. What github.com does is not known. */
+  acquireOnce?: boolean;
+  /** Jobs are also offered to runners that poll as Busy. */
+  ignoresStatus?: boolean;
+  /** How many of a new runner's sign-ins fail. */
+  signInLag?: number;
+  minimumVersion?: string;
+  /** Runners use the pool routes of older Enterprise Servers, or are sent on from there to the broker. */
+  flow?: "pool" | "redirect";
+  /** Sessions have a key, which is sent as it is or wrapped with the runner's. */
+  encryption?: "plain" | "wrapped";
+  fips?: boolean;
 }
 
 export interface JobSpec {

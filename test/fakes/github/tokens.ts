@@ -1,4 +1,12 @@
-import { generateKeyPairSync, type KeyLike, type KeyPairKeyObjectResult, randomBytes, verify } from "node:crypto";
+import {
+  constants,
+  createPublicKey,
+  generateKeyPairSync,
+  type KeyLike,
+  type KeyPairKeyObjectResult,
+  randomBytes,
+  verify,
+} from "node:crypto";
 import { type Request, refuse, violate } from "./http.ts";
 import type { World } from "./world.ts";
 
@@ -18,11 +26,13 @@ export function rsaKey(purpose: string) {
 const encode = (value: object) => Buffer.from(JSON.stringify(value)).toString("base64url");
 
 /** A JWT's claims, if this key signed it. */
-export function verifiedClaims(jwt: string, key: KeyLike) {
+export function verifiedClaims(jwt: string, key: KeyLike, algorithm: "RS256" | "PS256" = "RS256") {
   const [header, claims, signature = ""] = jwt.split(".");
   const decode = (part: string) => JSON.parse(Buffer.from(part, "base64url").toString());
-  const signed = verify("sha256", Buffer.from(`${header}.${claims}`), key, Buffer.from(signature, "base64url"));
-  return signed && decode(header).alg === "RS256" ? decode(claims) : undefined;
+  const padding = algorithm === "PS256" ? constants.RSA_PKCS1_PSS_PADDING : constants.RSA_PKCS1_PADDING;
+  const verifier = { key: typeof key === "string" ? createPublicKey(key) : key, padding };
+  const signed = verify("sha256", Buffer.from(`${header}.${claims}`), verifier, Buffer.from(signature, "base64url"));
+  return signed && decode(header).alg === algorithm ? decode(claims) : undefined;
 }
 
 /** Each token has one kind and one expiry, and is refused on the routes of every other kind. */

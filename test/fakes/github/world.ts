@@ -19,6 +19,7 @@ export class World {
   readonly queued = new Set<Job>();
   /** Called when a job is queued, for whatever else hands out jobs. */
   readonly onQueued: ((job: Job) => void)[] = [];
+  readonly onCompleted: ((job: Job) => void)[] = [];
   readonly reruns: { runId: number; afterCancel: boolean }[] = [];
   readonly #byName = new Map<string, Runner>();
   #lastId = 100_000_000;
@@ -146,7 +147,7 @@ export class World {
     for (const job of this.queued) {
       const offering = this.options.assignment === "acquire";
       if (!offering && set.waiting.size + set.running.size >= capacity) return;
-      if (!this.#routes(job, set) || job.offeredTo.has(set)) continue;
+      if (!this.routes(job, set) || job.offeredTo.has(set)) continue;
       if (offering) {
         job.offeredTo.add(set);
         this.#post(set, "JobAvailable", job, { acquireJobUrl: "unused" });
@@ -207,6 +208,7 @@ export class World {
       else this.removeRunner(runner);
     }
     if (set) this.#wake(set);
+    for (const listener of this.onCompleted) listener(job);
   }
 
   #newJob(spec: JobSpec, run: Run) {
@@ -231,7 +233,7 @@ export class World {
     job.state = "queued";
     job.offeredTo.clear();
     this.queued.add(job);
-    for (const set of this.sets.values()) if (this.#routes(job, set)) this.#wake(set);
+    for (const set of this.sets.values()) if (this.routes(job, set)) this.#wake(set);
     for (const listener of this.onQueued) listener(job);
   }
 
@@ -243,7 +245,7 @@ export class World {
     return job;
   }
 
-  #routes({ labels, run, spec }: Job, set: ScaleSet) {
+  routes({ labels, run, spec }: Job, set: Pick<ScaleSet, "labels" | "scope" | "groupId">) {
     if (!labels.every((label) => set.labels.some((own) => own.toLowerCase() === label.toLowerCase()))) return false;
     if (set.scope === `${run.owner}/${run.repository}`.toLowerCase()) return true;
     const barred = spec.publicRepository && !this.groups[set.groupId - 1].allowsPublic;
