@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { GitHubError } from "../../github/errors.ts";
 import { retryDelay } from "../../github/retry.ts";
 import { sleep } from "../../process/backoff.ts";
@@ -44,7 +45,10 @@ export class Bell {
   #controller: AbortController | undefined;
 
   get signal(): AbortSignal {
-    this.#controller ??= new AbortController();
+    if (!this.#controller) {
+      this.#controller = new AbortController();
+      setMaxListeners(0, this.#controller.signal);
+    }
     return this.#controller.signal;
   }
 

@@ -83,6 +83,8 @@ export interface Chaos {
   faults?: Fault[];
   /** By default all but a runner's own. */
   routes?: string[];
+  /** Without `routes`: the services whose routes fail. */
+  bases?: string[];
 }
 
 export class FaultPlan {
@@ -98,7 +100,8 @@ export class FaultPlan {
       return injection;
     }
     const { chaos } = this;
-    const covered = chaos?.routes?.includes(route.name) ?? ["api", "service", "queue"].includes(route.base);
+    const covered =
+      chaos?.routes?.includes(route.name) ?? (chaos?.bases ?? ["api", "service", "queue"]).includes(route.base);
     if (!chaos || !covered || world.random() >= chaos.rate) return undefined;
     const fault = world.random.pick((chaos.faults ?? (Object.keys(FAULTS) as Fault[])).filter(fits));
     return fault && { fault };
