@@ -2,7 +2,7 @@ import { isObject, type Json, type JsonObject, type JsonPath } from "../json/val
 import { codeFrame, type FrameOptions, type Span } from "../text/code-frame.ts";
 import { countKeys } from "./json-scan.ts";
 import { LIMITS, mebibytes, ReadError } from "./limits.ts";
-import { findNode } from "./locate.ts";
+import { findNode, findPlace, type Places } from "./locate.ts";
 import type { Piece } from "./pieces.ts";
 import { readPlainYaml } from "./plain-yaml.ts";
 import type { Source } from "./source.ts";
@@ -18,6 +18,7 @@ export class Document {
   #tree: YamlNode | null | undefined;
   /** The offset in the file of the tree's offset 0. */
   #origin = 0;
+  #plain: { root: Json | undefined; places: Places } | undefined;
   #holdsSecret: boolean | undefined;
 
   constructor(source: Source, piece: Piece) {
@@ -86,7 +87,21 @@ export class Document {
     return codeFrame(text, { start: span.start - from, end: span.end - from, line: span.line, column }, options);
   }
 
+  #locateQuickly(path: JsonPath, part: "key" | "value"): Span | undefined {
+    const { start, end, json } = this.#piece;
+    const { text } = this.source;
+    if (json || text[end - 1] !== "\n") return undefined;
+    if (!this.#plain) {
+      const places: Places = new Map();
+      this.#plain = { root: readPlainYaml(text, start, end, { places }), places };
+    }
+    const found = this.#plain.root ? findPlace(this.#plain.root, this.#plain.places, path, part) : undefined;
+    return found && this.source.span(found.start, found.end);
+  }
+
   locate(path: JsonPath, part: "key" | "value"): Span {
+    const span = this.#locateQuickly(path, part);
+    if (span) return span;
     try {
       this.#tree ??= this.#parseTree() ?? null;
     } catch (error) {

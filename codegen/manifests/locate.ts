@@ -1,4 +1,4 @@
-import type { JsonPath } from "../json/value.ts";
+import { isObject, type Json, type JsonPath } from "../json/value.ts";
 import { type CollectionNode, followAlias, type Members, pairsOf, type YamlNode } from "./yaml-tree.ts";
 import { isMergeKey, keyOf, mergedMappings } from "./yaml-values.ts";
 
@@ -28,4 +28,32 @@ export function findNode(root: YamlNode, path: JsonPath, part: "key" | "value"):
   }
   if (key && (part === "key" || node.kind !== "scalar" || node.block || node.start < 0)) return key;
   return (node.kind === "mapping" && node.children[0]) || node;
+}
+
+interface Extent {
+  start: number;
+  end: number;
+}
+
+/** Where a member of a list or map is written. A block of text or an empty value has no `scalar`. */
+export interface Place {
+  key: Extent | undefined;
+  scalar: Extent | undefined;
+  value: Json | undefined;
+}
+
+/** The members of each list and map that the quick reader has read. */
+export type Places = Map<unknown, Map<string | number, Place>>;
+
+/** What `findNode` gives, for a document that the quick reader took. Undefined where only the whole tree can tell. */
+export function findPlace(root: Json, places: Places, path: JsonPath, part: "key" | "value"): Extent | undefined {
+  let place: Place = { key: undefined, scalar: undefined, value: root };
+  for (const step of path) {
+    const next = places.get(place.value)?.get(isObject(place.value) ? String(step) : step);
+    if (!next) break;
+    place = next;
+  }
+  const { key, scalar, value } = place;
+  if (key) return part === "key" ? key : (scalar ?? key);
+  return scalar ?? places.get(value)?.values().next().value?.key;
 }

@@ -49,7 +49,7 @@ function splitJson(text: string, start: number, limit: number, pieces: Piece[], 
 
 function splitList(text: string, start: number, end: number, pieces: Piece[]): void {
   const bounds: number[] = [];
-  const list = readPlainYaml(text, start, end, bounds);
+  const list = readPlainYaml(text, start, end, { items: bounds });
   if (!isObject(list) || bounds.length === 0) pieces.push({ start, end });
   else for (let i = 0; i < bounds.length; i += 2) pieces.push({ start: bounds[i] ?? 0, end: bounds[i + 1] ?? 0, list });
 }

@@ -1,6 +1,7 @@
 import { CHOMPING_MODE, EVENT_ID, getScalarValue, SCALAR_STYLE, type ScalarStyle } from "js-yaml";
 import type { Json, JsonObject } from "../json/value.ts";
 import { LIMITS } from "./limits.ts";
+import { type Place, type Places } from "./locate.ts";
 import { resolvePlain } from "./scalars.ts";
 
 // A quick reader for the YAML that manifests are nearly always written in: collections, plain and quoted scalars,
@@ -57,7 +58,10 @@ let indent = 0;
 let depth = 0;
 /** Whether the scalar last read was followed by a key's colon. */
 let isKey = false;
+/** Where the scalar last read ends. */
+let scalarEnd = 0;
 let itemStarts: number[] | undefined;
+let places: Places | undefined;
 
 function giveUp(): never {
   throw UNUSUAL;
@@ -125,6 +129,7 @@ function plain(inFlow: boolean): string {
         i++;
       }
       at = i;
+      scalarEnd = end;
       return source.slice(start, end);
     }
     end = i + 1;
@@ -136,7 +141,7 @@ function quoted(double: boolean): string {
   const start = at;
   pattern.lastIndex = start;
   if (!pattern.test(text) || pattern.lastIndex >= limit) giveUp();
-  at = pattern.lastIndex;
+  at = scalarEnd = pattern.lastIndex;
   const body = checked(text.slice(start + 1, at - 1));
   const next = text.charCodeAt(at + 1);
   const isOneLine = !body.includes("\n");
@@ -182,7 +187,8 @@ function knownKey(): string | undefined {
   for (let i = 0; i < key.length; i++) if (source.charCodeAt(start + i) !== key.charCodeAt(i)) return undefined;
   const next = source.charCodeAt(start + key.length + 1);
   if (next !== Char.Space && next !== Char.Newline) return undefined;
-  at = start + key.length + 1;
+  scalarEnd = start + key.length;
+  at = scalarEnd + 1;
   isKey = true;
   return key;
 }
@@ -209,6 +215,13 @@ function newKey(object: JsonObject, inFlow: boolean): string {
   return isKey && typeof key === "string" && object[key] === undefined ? key : giveUp();
 }
 
+/** Records where the member just read is written. Its value starts at `start`, unless it is empty. */
+function note(owner: object, step: string | number, value: Json | undefined, start: number, key?: Place["key"]): void {
+  const isScalar = scalarEnd > start && (typeof value !== "object" || value === null);
+  const members = places?.get(owner) ?? new Map<string | number, Place>();
+  places?.set(owner, members.set(step, { key, scalar: isScalar ? { start, end: scalarEnd } : undefined, value }));
+}
+
 function skipFlowSpace(): number {
   const char = skipSpaces();
   if (char !== Char.Newline && char !== Char.Hash) return char;
@@ -226,8 +239,18 @@ function flowNode(): Json {
   const collection: Json[] | JsonObject = char === Char.OpenList ? [] : {};
   const close = char === Char.OpenList ? Char.CloseList : Char.CloseMap;
   for (at++; skipFlowSpace() !== close; ) {
-    if (Array.isArray(collection)) collection.push(flowNode());
-    else collection[newKey(collection, true)] = flowNode();
+    const start = at;
+    if (Array.isArray(collection)) {
+      collection.push(flowNode());
+      if (places) note(collection, collection.length - 1, collection.at(-1), start);
+    } else {
+      const key = newKey(collection, true);
+      const keyEnd = scalarEnd;
+      skipFlowSpace();
+      const from = at;
+      collection[key] = flowNode();
+      if (places) note(collection, key, collection[key], from, { start, end: keyEnd });
+    }
     const next = skipFlowSpace();
     if (next === Char.Comma) at++;
     else if (next !== close) giveUp();
@@ -274,7 +297,7 @@ function node(parent: number, column: number): Json {
   const start = at;
   const isFlow = char === Char.OpenList || char === Char.OpenMap;
   const value = isFlow ? flowNode() : ((column < 0 ? undefined : knownKey()) ?? scalar(false));
-  if (isKey && !isFlow) return column < 0 || typeof value !== "string" ? giveUp() : mapping(column, value);
+  if (isKey && !isFlow) return column < 0 || typeof value !== "string" ? giveUp() : mapping(column, value, start);
   nextLine();
   return indent > parent && !isFlow && char !== Char.Quote && char !== Char.Apostrophe
     ? continued(start, parent)
@@ -290,7 +313,9 @@ function sequence(column: number, starts?: number[]): Json[] {
     const sameLine = char !== Char.Newline && char !== Char.Hash;
     if (!sameLine) nextLine();
     if (starts) starts.push(sameLine ? at : giveUp());
+    const start = at;
     const item = sameLine ? node(column, column + at - dash) : indent > column ? node(column, indent) : null;
+    if (places) note(items, items.length, item, start);
     if (!starts) items.push(item);
     else starts.push(indent < 0 ? limit : at - indent);
   } while (indent === column && atDash());
@@ -298,18 +323,22 @@ function sequence(column: number, starts?: number[]): Json[] {
   return items;
 }
 
-function mapping(column: number, firstKey: string): JsonObject {
+function mapping(column: number, firstKey: string, firstStart: number): JsonObject {
   if (++depth > LIMITS.depth) giveUp();
   const object: JsonObject = {};
-  for (let key = firstKey; ; key = newKey(object, false)) {
+  for (let key = firstKey, start = firstStart; ; start = at, key = newKey(object, false)) {
+    const end = scalarEnd;
     const char = skipSpaces();
+    let from = at;
     if (char !== Char.Newline && char !== Char.Hash) object[key] = node(column, -1);
     else {
       nextLine();
+      from = at;
       if (indent >= column && atDash())
         object[key] = sequence(indent, depth === 1 && key === "items" ? itemStarts : undefined);
       else object[key] = indent > column ? node(column, indent) : null;
     }
+    if (places) note(object, key, object[key], from, { start, end });
     if (indent < column) break;
     if (indent > column) giveUp();
   }
@@ -320,13 +349,20 @@ function mapping(column: number, firstKey: string): JsonObject {
 /**
  * The mapping or sequence from `start` to `end`, which follows a line break; undefined if the YAML is unusual.
  * With `items`, the elements of a top-level `items` are left out, and their starts and ends are added to that list.
+ * With `places`, it is filled with where everything is written.
  */
-export function readPlainYaml(source: string, start: number, end: number, items?: number[]): Json | undefined {
+export function readPlainYaml(
+  source: string,
+  start: number,
+  end: number,
+  wanted?: { items?: number[]; places?: Places },
+): Json | undefined {
   text = source;
   at = start;
   limit = end;
   depth = 0;
-  itemStarts = items;
+  itemStarts = wanted?.items;
+  places = wanted?.places;
   try {
     if (start === end) return null;
     const lineStart =
@@ -342,5 +378,6 @@ export function readPlainYaml(source: string, start: number, end: number, items?
     return undefined;
   } finally {
     text = "";
+    places = undefined;
   }
 }

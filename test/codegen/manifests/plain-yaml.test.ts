@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { canonicalJson } from "../../../codegen/json/index.ts";
 import { toYaml } from "../../../codegen/manifests/index.ts";
+import { findNode, findPlace } from "../../../codegen/manifests/locate.ts";
 import { readPlainYaml } from "../../../codegen/manifests/plain-yaml.ts";
 import { parseTree } from "../../../codegen/manifests/yaml-tree.ts";
 import { valueOf } from "../../../codegen/manifests/yaml-values.ts";
@@ -22,6 +23,37 @@ test("whatever the quick reader reads, js-yaml reads the same", () => {
     expect(canonicalJson({ value: quick, duplicates: [] }), text).toBe(canonicalJson(careful()));
   }
   expect(read).toBeGreaterThan(numRuns / 5);
+});
+
+const pathsIn = (value, path = []) => [
+  path,
+  [...path, "absent"],
+  ...Object.keys(typeof value === "object" && value !== null ? value : {}).flatMap((key) =>
+    pathsIn(value[key], [...path, Array.isArray(value) ? Number(key) : key]),
+  ),
+];
+
+test("the quick reader places every key and value where js-yaml does", () => {
+  const written = awkwardJson.map((spec) => toYaml({ spec }));
+  let placed = 0;
+  for (const text of fc.sample(fc.oneof(specText, slippedText, written), { seed, numRuns: numRuns / 4 })) {
+    const places = new Map();
+    const root = readPlainYaml(text, 0, text.length, { places });
+    if (!root) continue;
+    const tree = parseTree(text, false);
+    const answers = pathsIn(root).flatMap((path) =>
+      (["key", "value"] as const).flatMap((part) => {
+        const quick = findPlace(root, places, path, part);
+        return quick ? { path, quick, careful: findNode(tree, path, part) } : [];
+      }),
+    );
+    placed += answers.length;
+    const differing = answers.filter(
+      ({ quick, careful }) => quick.start !== careful.start || quick.end !== careful.end,
+    );
+    expect(differing, text).toEqual([]);
+  }
+  expect(placed).toBeGreaterThan(numRuns);
 });
 
 test("the quick reader takes the YAML that tools and people usually write", () => {
