@@ -1,4 +1,4 @@
-// Writes codegen/kubernetes/snapshot from the OpenAPI and discovery documents of a real API server.
+// Writes codegen/kubernetes/snapshot from the OpenAPI and discovery documents and the first roles of a real API server.
 import { writeFileSync } from "node:fs";
 import { shortNames } from "../codegen/kubernetes/short-names.ts";
 
@@ -68,7 +68,26 @@ const write = (file: string, text: string) => writeFileSync(`codegen/kubernetes/
 const writeTable = (file: string, rows: [string, string][]) =>
   write(file, JSON.stringify(Object.fromEntries(rows), null, 1));
 
+interface RbacObject {
+  metadata: { name: string; labels?: object };
+}
+
+/** The cluster roles and bindings that a server starts with, but for those of Kubernetes' own controllers. */
+async function bootstrapRbac(plural: string, kind: string): Promise<[string, string][]> {
+  const { items } = await get<{ items: RbacObject[] }>(`/apis/rbac.authorization.k8s.io/v1/${plural}`);
+  return items
+    .filter(({ metadata }) => !metadata.name.startsWith("system:controller:"))
+    .map(({ metadata: { name, labels }, ...rest }) => [
+      `${kind}/${name}`,
+      JSON.stringify({ metadata: { name, labels }, ...rest }),
+    ]);
+}
+
 try {
+  writeTable("rbac.json", [
+    ...(await bootstrapRbac("clusterroles", "ClusterRole")),
+    ...(await bootstrapRbac("clusterrolebindings", "ClusterRoleBinding")),
+  ]);
   const definitions = new Map<string, Definition>();
   const resources: unknown[] = [];
   const { paths } = await get<{ paths: object }>("/openapi/v3");

@@ -46,15 +46,14 @@ export class Catalog {
     return resource;
   }
 
-  /** The kinds of a group, whether they are built in, installed or added. */
-  async kindsIn(group: string): Promise<string[]> {
+  /** Every kind, whether it is built in, installed or added. Only a built-in one has its version. */
+  async kinds(): Promise<{ group: string; kind: string; version?: string }[]> {
     const { builtinResources } = await import("../../codegen/kubernetes/builtin.ts");
-    const added = this.cluster
-      .list("apiextensions.k8s.io", "CustomResourceDefinition")
-      .map((crd) => ({ group: stringAt(crd, "spec", "group"), kind: stringAt(crd, "spec", "names", "kind") ?? "" }));
-    return [...builtinResources, ...this.#unloaded.values(), ...added].flatMap((each) =>
-      each.group === group ? each.kind : [],
-    );
+    const added = this.cluster.list("apiextensions.k8s.io", "CustomResourceDefinition").map((crd) => ({
+      group: stringAt(crd, "spec", "group") ?? "",
+      kind: stringAt(crd, "spec", "names", "kind") ?? "",
+    }));
+    return [...builtinResources, ...this.#unloaded.values(), ...added];
   }
 
   async isNamespaced(group: string, kind: string): Promise<boolean> {
@@ -65,7 +64,7 @@ export class Catalog {
     return builtinResources.find((each) => each.group === group && each.kind === kind)?.namespaced ?? true;
   }
 
-  /** The CRD of a kind  /** The CRD of a kind, if it has been loaded. */
+  /** The CRD of a kind, if it has been loaded. */
   crd(group: string, kind: string): JsonObject | undefined {
     return this.cluster
       .list("apiextensions.k8s.io", "CustomResourceDefinition")

@@ -6,9 +6,13 @@ import { groupKind, groupKindOf, inNamespace, Kinds } from "./identity.ts";
 import type { Input, Result, Scan } from "./types.ts";
 import type { Write, Writer } from "./writes.ts";
 
-/** What policies read besides their params. */
+/** What policies read besides their params, and what the server's plugins fill objects in from. */
 const CONTEXT = [
-  groupKind("", "Namespace"),
+  ...["Namespace", "ServiceAccount", "LimitRange"].map((kind) => groupKind("", kind)),
+  groupKind("scheduling.k8s.io", "PriorityClass"),
+  groupKind("node.k8s.io", "RuntimeClass"),
+  groupKind("storage.k8s.io", "StorageClass"),
+  groupKind("networking.k8s.io", "IngressClass"),
   ...["Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding"].map((kind) =>
     groupKind("rbac.authorization.k8s.io", kind),
   ),

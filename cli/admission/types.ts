@@ -53,6 +53,7 @@ export interface DryRunOptions {
 /** A warning. `message` is complete without the rest, which says where to look. */
 export interface Warning extends Pick<AdmissionError, "path" | "knownFields" | "knownValues"> {
   message: string;
+  hint?: string;
 }
 
 /** Warns about an allowed object, as it would be stored. */

@@ -2,6 +2,8 @@ import { groupOf, Refusal } from "../../codegen/admission/kind.ts";
 import type { AdmissionRequest, Resource, Verdict } from "../../codegen/admission/types.ts";
 import { formatPath } from "../../codegen/json/access.ts";
 import type { JsonObject, JsonPath } from "../../codegen/json/value.ts";
+import { apiVersionOf } from "../../codegen/kubernetes/api-version.ts";
+import { suggest } from "../../codegen/text/suggest.ts";
 import type { Catalog } from "./catalog.ts";
 import { groupKindOf, type Identity, identityOf, inNamespace } from "./identity.ts";
 import { requestIn, subjectOf } from "./review.ts";
@@ -23,6 +25,19 @@ const refused = ({ errors }: Refusal): Verdict => ({ allowed: false, errors, war
 function asRefusal(error: unknown): Refusal {
   if (error instanceof Refusal) return error;
   throw error;
+}
+
+/** For a kind that is not served: the place that does serve one of that name, or else its group's kinds. */
+function whereElse(kinds: Awaited<ReturnType<Catalog["kinds"]>>, { apiVersion, kind }: Identity): Partial<Warning> {
+  const group = groupOf(apiVersion);
+  // Anyone's group may have a Service or a Role, so only Kubernetes' own groups are taken for one another.
+  const isOwn = !group.includes(".") || group.endsWith(".k8s.io");
+  const namesake = kinds.findLast(
+    (each) => each.kind === kind && (each.version ? isOwn : suggest(group, [each.group])),
+  );
+  if (!namesake) return { knownValues: kinds.flatMap((each) => (each.group === group ? each.kind : [])) };
+  const { version = apiVersion.slice(group.length + 1) } = namesake;
+  return { path: ["apiVersion"], hint: `did you mean "${apiVersionOf({ ...namesake, version })}"?` };
 }
 
 /** Turns inputs into requests as `kubectl apply` would, and sends them. */
@@ -108,8 +123,8 @@ export class Writer {
       object,
     };
     if (!verdict.unknownKind) return result;
-    const knownValues = await this.#catalog.kindsIn(groupOf(apiVersion));
-    const problems = errors.map((error) => ({ ...error, knownValues }));
+    const advice = whereElse(await this.#catalog.kinds(), identity);
+    const problems = errors.map((error) => ({ ...error, ...advice }));
     if (!this.#options.ignoreUnknownKinds) return { ...result, unknownKind: true, errors: problems };
     return { ...result, allowed: true, skipped: true, errors: [], warnings: problems };
   }

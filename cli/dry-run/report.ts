@@ -38,8 +38,9 @@ export interface Finding {
 
 export function hintFor(
   { entry, result }: Outcome,
-  { path = [], knownFields, knownValues }: Warning,
+  { path = [], knownFields, knownValues, hint }: Warning,
 ): string | undefined {
+  if (hint) return hint;
   if (knownFields) return didYouMean(String(path.at(-1)), knownFields);
   const written = knownValues && entry.type === "manifest" ? getPath(entry.value, path) : undefined;
   const near = knownValues && typeof written === "string" ? didYouMean(written, knownValues) : undefined;

@@ -34,7 +34,7 @@ function toAdmissionErrors(errors: FieldError[]): AdmissionError[] {
 class Admission {
   readonly warnings = new Set<string>();
   readonly auditAnnotations: Record<string, string> = {};
-  strays: AdmissionError[] = [];
+  readonly placed: AdmissionError[] = [];
   private readonly subResource: string;
   private readonly namespace: string;
   private name: string;
@@ -88,8 +88,10 @@ class Admission {
 
   private decode(as: { kind: string; version: string }, decode: Kind["decode"]): Decoded {
     const { object, strays } = decodeBody(this.request, as, decode);
-    this.strays = strays;
-    for (const { message } of strays) this.warnings.add(message);
+    for (const stray of strays) {
+      this.placed.push(stray);
+      this.warnings.add(stray.message);
+    }
     const { metadata } = object;
     if (!this.namespace) delete metadata.namespace;
     else if (!metadata.namespace) metadata.namespace = this.namespace;
@@ -149,7 +151,7 @@ class Admission {
     // The server's suffix is random; a fixed one keeps results repeatable.
     if (!metadata.name && metadata.generateName) metadata.name = `${metadata.generateName.slice(0, 58)}xxxxx`;
     this.name = metadata.name ?? "";
-    return this.check({ object, old: undefined, isStatus: false, warnings: this.warnings });
+    return this.check({ object, old: undefined, isStatus: false, warnings: this.warnings, placed: this.placed });
   }
 
   private update(object: Decoded, old: Decoded): Write {
@@ -161,7 +163,13 @@ class Admission {
     const owned = { uid, resourceVersion, creationTimestamp, generation, managedFields, deletionGracePeriodSeconds };
     const entries = Object.entries({ ...metadata, ...owned, ...(deletionTimestamp && { deletionTimestamp }) });
     object.metadata = Object.fromEntries(entries.filter(([key, value]) => value !== undefined && key !== "selfLink"));
-    return this.check({ object, old, isStatus: this.subResource === "status", warnings: this.warnings });
+    return this.check({
+      object,
+      old,
+      isStatus: this.subResource === "status",
+      warnings: this.warnings,
+      placed: this.placed,
+    });
   }
 
   private checkPreconditions(given: Metadata, old: Metadata): void {
@@ -242,6 +250,6 @@ export async function admit(state: State, request: AdmissionRequest): Promise<Ve
     verdict.errors = error.errors;
   }
   verdict.warnings = [...admission.warnings];
-  if (admission.strays.length > 0) verdict.fieldWarnings = admission.strays;
+  if (admission.placed.length > 0) verdict.fieldWarnings = admission.placed;
   return verdict;
 }

@@ -1,4 +1,4 @@
-import { formatPath } from "../json/access.ts";
+import { formatPath, stringAt } from "../json/access.ts";
 import { stringifyJson } from "../json/stringify.ts";
 import type { Json, JsonObject } from "../json/value.ts";
 import { DecodeError, type GoStruct, goDecode, type UnknownField } from "../schema/go-decode.ts";
@@ -25,6 +25,18 @@ export function decodeTyped(type: GoStruct, given: JsonObject): ReturnType<Kind[
     return { object: goDecode(type, given, unknown) as Decoded, unknown };
   } catch (error) {
     throw error instanceof DecodeError ? new Malformed(error.message, error.path) : error;
+  }
+}
+
+/** Decodes an object of the state, and refuses the request that needs it if that fails. */
+export function readStored(type: GoStruct, stored: JsonObject): Decoded {
+  try {
+    return goDecode(type, stored) as Decoded;
+  } catch (error) {
+    if (!(error instanceof DecodeError)) throw error;
+    return refuse(
+      `the stored ${stringAt(stored, "kind")} ${stringAt(stored, "metadata", "name")} cannot be read: ${error.message}`,
+    );
   }
 }
 

@@ -14,6 +14,8 @@ export interface Write {
   old: Decoded | undefined;
   isStatus: boolean;
   warnings: Set<string>;
+  /** The places of those warnings that have one. */
+  placed: AdmissionError[];
 }
 
 /** The steps of the path that differ between custom and built-in kinds. */
@@ -44,13 +46,27 @@ export function countGeneration({ object, old }: Write, changed: boolean): void 
   object.metadata.generation = (old ? (old.metadata.generation ?? 1) : 0) + Number(changed);
 }
 
+const clock = { second: 0, text: "" };
+
 /** The time, as the server writes it. */
-export const now = (): string => `${new Date().toISOString().slice(0, -5)}Z`;
+export function now(): string {
+  const second = Math.floor(Date.now() / 1000);
+  if (second !== clock.second)
+    Object.assign(clock, { second, text: `${new Date(second * 1000).toISOString().slice(0, -5)}Z` });
+  return clock.text;
+}
 
 /** Ends a request with these errors. */
 export class Refusal extends Error {
-  constructor(readonly errors: AdmissionError[]) {
+  readonly errors: AdmissionError[];
+
+  constructor(errors: AdmissionError[]) {
+    // It is an answer and not a fault, and a stack trace would cost more than the check did.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
     super(errors.map(({ message }) => message).join("; "));
+    Error.stackTraceLimit = stackTraceLimit;
+    this.errors = errors;
   }
 }
 
@@ -67,9 +83,6 @@ export class Malformed extends Error {
     super(message);
   }
 }
-
-export const apiVersionOf = ({ group, version }: { group: string; version: string }): string =>
-  group ? `${group}/${version}` : version;
 
 export const groupOf = (apiVersion: string): string => apiVersion.slice(0, Math.max(0, apiVersion.indexOf("/")));
 

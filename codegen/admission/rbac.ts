@@ -2,18 +2,20 @@ import type { AccessRequest, Authorizer } from "../cel/index.ts";
 import { listAt, stringAt } from "../json/access.ts";
 import type { Json, JsonObject } from "../json/value.ts";
 import type { LabelSelector } from "../kubernetes/definitions.ts";
+import bootstrap from "../kubernetes/snapshot/rbac.json" with { type: "json" };
 import { goQuote } from "../schema/go-format.ts";
 import { selects } from "./policies/selector.ts";
 import type { State, View } from "./state.ts";
 
 const GROUP = "rbac.authorization.k8s.io";
 
-const CLUSTER_ADMIN: JsonObject = {
-  rules: [
-    { apiGroups: ["*"], resources: ["*"], verbs: ["*"] },
-    { nonResourceURLs: ["*"], verbs: ["*"] },
-  ],
-};
+/** By name, those that every cluster starts with, and over them those of the state. */
+function clusterWide(state: State, kind: string): Map<string, JsonObject> {
+  const first = Object.entries(bootstrap).flatMap(([key, text]) =>
+    key.startsWith(`${kind}/`) ? [[key.slice(kind.length + 1), JSON.parse(text) as JsonObject] as const] : [],
+  );
+  return new Map([...first, ...state.named(GROUP, kind)]);
+}
 
 function ruleAllows(rule: Json, access: AccessRequest): boolean {
   const has = (key: string, ...values: string[]) => values.some((value) => listAt(rule, key).includes(value));
@@ -43,9 +45,11 @@ function matchSubject(subject: Json, { username, groups }: AccessRequest["user"]
 
 class Rbac {
   private readonly clusterRoles: Map<string, JsonObject>;
+  private readonly clusterBindings: JsonObject[];
 
   constructor(private readonly state: State) {
-    this.clusterRoles = new Map([["cluster-admin", CLUSTER_ADMIN], ...state.named(GROUP, "ClusterRole")]);
+    this.clusterRoles = clusterWide(state, "ClusterRole");
+    this.clusterBindings = [...clusterWide(state, "ClusterRoleBinding").values()];
   }
 
   /** A role's own rules, and those of every role that it aggregates. */
@@ -64,7 +68,7 @@ class Rbac {
     if (access.user.groups.includes("system:masters")) return { allowed: true, reason: "" };
     const missing = new Set<string>();
     const bindings = [
-      ...this.state.named(GROUP, "ClusterRoleBinding").values(),
+      ...this.clusterBindings,
       ...(access.namespace ? this.state.named(GROUP, "RoleBinding", access.namespace).values() : []),
     ];
     for (const binding of bindings) {
@@ -90,7 +94,10 @@ class Rbac {
 
 /** Answers CEL's `authorizer` from the roles and bindings in the state. */
 export const AUTHORIZER: View<Authorizer> = {
-  kinds: [[GROUP, "ClusterRole"]],
+  kinds: [
+    [GROUP, "ClusterRole"],
+    [GROUP, "ClusterRoleBinding"],
+  ],
   build(state) {
     const rbac = new Rbac(state);
     return (access) => rbac.authorize(access);

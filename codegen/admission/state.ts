@@ -1,8 +1,9 @@
 import { listAt, objectAt, stringAt } from "../json/access.ts";
 import type { JsonObject } from "../json/value.ts";
+import { apiVersionOf } from "../kubernetes/api-version.ts";
 import type { CustomResourceDefinition } from "../kubernetes/definitions.ts";
 import { CustomKind } from "./custom-kind.ts";
-import { apiVersionOf, type Decoded, groupOf, type Kind } from "./kind.ts";
+import { type Decoded, groupOf, type Kind } from "./kind.ts";
 import type { ClusterOptions, GroupVersionResource, Resource } from "./types.ts";
 
 type Named = Map<string, JsonObject>;

@@ -57,7 +57,7 @@ export interface Verdict {
   allowed: boolean;
   errors: AdmissionError[];
   warnings: string[];
-  /** The unknown and duplicate fields behind `warnings` under `Warn` field validation, with their places. */
+  /** Those of `warnings` that have a place, such as unknown and duplicate fields under `Warn` field validation. */
   fieldWarnings?: AdmissionError[];
   auditAnnotations: Record<string, string>;
   /** What a read would give after an allowed write, without the metadata that differs on every write. */

@@ -1,6 +1,3 @@
-import type { Compiled } from "./compile.ts";
-import type { Program } from "./run/plan.ts";
-
 export { type Compiled, compile, type Refused } from "./compile.ts";
 export type { Unbounded } from "./cost/bounds.ts";
 export { type CostEstimate, estimateCost } from "./cost/estimate.ts";
@@ -16,5 +13,3 @@ export { escapeName, unescapeName } from "./syntax/names.ts";
 export { parse } from "./syntax/parser.ts";
 export { print } from "./syntax/print.ts";
 export { DYN, type Type, typeName } from "./types.ts";
-
-export const program = (compiled: Compiled): Program => compiled.run;

@@ -34,6 +34,8 @@ export interface Type {
   readonly fields?: Fields;
   /** The schema that it came from. */
   readonly shape?: Shape;
+  /** A protobuf wrapper of a scalar, which may also be null. */
+  readonly nullable?: boolean;
 }
 
 export function makeType(
@@ -79,7 +81,7 @@ export function sameType(a: Type, b: Type): boolean {
 }
 
 function written(type: Type, name: (type: Type) => string): string {
-  if (type.parameters.length === 0) return name(type);
+  if (type.parameters.length === 0) return type.nullable ? `wrapper(${name(type)})` : name(type);
   return `${type.name}(${type.parameters.map((each) => written(each, name)).join(", ")})`;
 }
 

@@ -61,7 +61,10 @@ export function asAuthored({ status: _, metadata, ...object }: JsonObject): Json
 }
 
 const isEmpty = (value: Json): boolean =>
-  value === "" || value === false || (typeof value === "object" && Object.keys(value ?? {}).length === 0);
+  value === "" ||
+  value === false ||
+  value === 0 ||
+  (typeof value === "object" && Object.keys(value ?? {}).length === 0);
 
 /** Decoding drops empty values and unknown fields. This puts back the first, and lists the second. */
 function restore(decoded: Json, written: Json | undefined, path: JsonPath, unknown: JsonPath[]): Json {
@@ -69,7 +72,7 @@ function restore(decoded: Json, written: Json | undefined, path: JsonPath, unkno
   if (Array.isArray(decoded) && Array.isArray(written)) {
     return decoded.map((item, i) => restore(item, written[i], [...path, i], unknown));
   }
-  if (!isObject(decoded) || !isObject(written)) return decoded;
+  if (!isObject(decoded) || !isObject(written)) return written ?? decoded;
   const result = { ...decoded };
   for (const [key, value] of Object.entries(written)) {
     const kept = getKey(decoded, key);

@@ -2,7 +2,8 @@ import type { AdmissionRequest, Cluster, Resource } from "../admission/index.ts"
 import type { Definitions } from "../definitions/index.ts";
 import { getPath, objectAt } from "../json/index.ts";
 import { isObject, type Json, type JsonObject, type JsonPath } from "../json/value.ts";
-import { apiVersionOf, builtinResources } from "../kubernetes/builtin.ts";
+import { apiVersionOf } from "../kubernetes/api-version.ts";
+import { builtinResources } from "../kubernetes/builtin.ts";
 import type { Operation } from "../kubernetes/definitions.ts";
 import type { Schema } from "../schema/types.ts";
 import type { PolicyProbe, ValueProbe, Witness } from "./change.ts";

@@ -1,4 +1,5 @@
 import type { Schema } from "../schema/types.ts";
+import { apiVersionOf } from "./api-version.ts";
 import resources from "./snapshot/resources.json" with { type: "json" };
 import { INT_OR_STRING, type PatchKeywords, QUANTITY, type Structure, structureOf } from "./structures.ts";
 
@@ -29,9 +30,6 @@ export interface BuiltinSchema extends Schema, PatchKeywords {
 
 /** Every resource that Kubernetes 1.34 serves by default. */
 export const builtinResources: readonly BuiltinResource[] = resources;
-
-export const apiVersionOf = ({ group, version }: { group: string; version: string }): string =>
-  group ? `${group}/${version}` : version;
 
 export function builtinResource(apiVersion: string, kind: string): BuiltinResource | undefined {
   return builtinResources.find((each) => each.kind === kind && apiVersionOf(each) === apiVersion);

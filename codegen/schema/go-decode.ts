@@ -4,7 +4,7 @@ import { parseRfc3339, timeError, wholeSeconds } from "../text/time.ts";
 import { isInt64 } from "./go-format.ts";
 
 /** A Go type that the API server decodes JSON into. `name` is what its error messages call it. */
-export type GoType = GoScalar | GoCollection | GoStruct;
+export type GoType = GoScalar | GoCollection | GoStruct | GoUnion;
 
 export interface GoScalar {
   kind: "scalar";
@@ -26,6 +26,15 @@ export interface GoStruct {
   readonly fields: ReadonlyMap<string, GoField>;
   /** Fills in a decoded value's defaults. */
   readonly finish?: (value: JsonObject) => void;
+  /** With this, a value that occurs many times is decoded once, and its result is shared. */
+  readonly decoded?: WeakMap<JsonObject, JsonObject>;
+}
+
+/** A type that takes several forms. Go decodes one without reporting unknown fields. */
+export interface GoUnion {
+  kind: "union";
+  name: string;
+  pick(value: Json): GoType;
 }
 
 export interface GoField {
@@ -100,7 +109,7 @@ class Decoder {
   private readonly fields: string[] = [];
   private struct = "";
 
-  constructor(private readonly unknown: UnknownField[] | undefined) {}
+  constructor(private unknown: UnknownField[] | undefined) {}
 
   run(type: GoType, value: Json): Json {
     try {
@@ -118,6 +127,13 @@ class Decoder {
       return read === undefined ? this.mismatch(type, value) : read;
     }
     if (value === null) return null;
+    if (type.kind === "union") {
+      const { unknown } = this;
+      this.unknown = undefined;
+      const decoded = this.decode(type.pick(value), value);
+      this.unknown = unknown;
+      return decoded;
+    }
     if (type.kind === "list") {
       if (!Array.isArray(value)) return this.mismatch(type, value);
       return value.map((item, index) => this.below(index, type.element, item));
@@ -140,6 +156,8 @@ class Decoder {
 
   private decodeStruct(type: GoStruct, value: Json): JsonObject {
     if (!isObject(value)) return this.mismatch(type, value);
+    const known = type.decoded?.get(value);
+    if (known) return known;
     const result: JsonObject = {};
     for (const key in value) {
       const item = value[key];
@@ -163,6 +181,7 @@ class Decoder {
     for (const [key, field] of always)
       result[key] ??= field.written === "always" ? this.decode(field.type, null) : null;
     type.finish?.(result);
+    type.decoded?.set(value, result);
     return result;
   }
 

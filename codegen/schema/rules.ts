@@ -5,7 +5,6 @@ import {
   DYN,
   type Environment,
   type Program,
-  program,
   type Refused,
   ruleEnvironment,
   type Value,
@@ -62,7 +61,7 @@ const rulesOf = perNode((node): CompiledRule[] =>
     });
     if (!environment || !rule.rule?.trim()) return [];
     const compiled = compile(rule.rule, environment);
-    if (compiled.ok) return { rule, environment, run: program(compiled), usesOldSelf: compiled.usesOldSelf };
+    if (compiled.ok) return { rule, environment, run: compiled.run, usesOldSelf: compiled.usesOldSelf };
     return { rule, environment, run: compileFailure(compiled), usesOldSelf: false };
   }),
 );
@@ -178,7 +177,7 @@ class RuleWalk implements RuleOutcome {
       compiled.explain = compileMessage(compiled);
     }
     const isBound = !compiled.explain?.usesOldSelf || bindings.oldSelf !== undefined;
-    const { value, cost = 0 } = compiled.explain && isBound ? program(compiled.explain)(bindings) : {};
+    const { value, cost = 0 } = compiled.explain && isBound ? compiled.explain.run(bindings) : {};
     this.budget -= cost;
     if (this.budget < 0) {
       return invalid(place, type, `messageExpression evaluation failed due to running out of cost budget, ${STOPPED}`);

@@ -1,5 +1,5 @@
+import { escapeName } from "../cel/syntax/names.ts";
 import type { Json } from "../json/value.ts";
-import { escapeName } from "../text/cel-name.ts";
 import { Deferred } from "./deferred.ts";
 import { here, type Site, SpecError } from "./origin.ts";
 

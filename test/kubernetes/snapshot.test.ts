@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { apiVersionOf, builtinResource, builtinResources, builtinSchema } from "../../codegen/kubernetes/builtin.ts";
+import { apiVersionOf } from "../../codegen/kubernetes/api-version.ts";
+import { builtinResource, builtinResources, builtinSchema } from "../../codegen/kubernetes/builtin.ts";
 import { coreSchema } from "../../codegen/kubernetes/core.ts";
 
 describe("a core type", () => {

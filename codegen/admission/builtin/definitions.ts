@@ -18,9 +18,13 @@ function problemsOf({ object, old }: Write, state: State): Problem[] {
 /** The server's reasons to refuse a CRD, policy or binding. */
 export const checkDefinition: DefinitionCheck = (write, state) => {
   const errors: FieldError[] = [];
-  for (const { severity, code, field, message, summary = message, path } of problemsOf(write, state)) {
+  for (const { severity, code, field, message, summary = message, path, fix } of problemsOf(write, state)) {
     if (severity === "error") errors.push({ type: "Invalid", field, message, path });
-    else write.warnings.add(code === "unknown-format" ? message : `${field}: ${summary}`);
+    else {
+      const warning = code === "unknown-format" ? message : `${field}: ${summary}. ${fix}`;
+      write.warnings.add(warning);
+      write.placed.push({ field, message: warning, path });
+    }
   }
   return errors;
 };

@@ -1,17 +1,24 @@
-import { stringAt } from "../../json/access.ts";
 import { cloneJson } from "../../json/clone.ts";
 import { jsonEqual } from "../../json/equal.ts";
 import type { JsonObject } from "../../json/value.ts";
-import { type BuiltinResource, builtinDefinition, builtinResources } from "../../kubernetes/builtin.ts";
+import { apiVersionOf } from "../../kubernetes/api-version.ts";
+import {
+  type BuiltinResource,
+  builtinDefinition,
+  builtinResource,
+  builtinResources,
+} from "../../kubernetes/builtin.ts";
 import type { FieldError } from "../../schema/field-error.ts";
 import type { GoStruct } from "../../schema/go-decode.ts";
 import { type NameCheck, pathSegmentErrors, validateMetadata, validateMetadataUpdate } from "../../schema/metadata.ts";
 import { dns1035LabelErrors, dns1123LabelErrors, dns1123SubdomainErrors } from "../../text/names.ts";
-import { decodeTyped } from "../decode.ts";
-import { apiVersionOf, countGeneration, type Decoded, type Kind, Malformed, refuse, type Write } from "../kind.ts";
+import { decodeTyped, readStored } from "../decode.ts";
+import { countGeneration, type Decoded, type Kind, type Write } from "../kind.ts";
 import type { State } from "../state.ts";
 import type { Resource } from "../types.ts";
+import { CONVERSIONS } from "./conversions.ts";
 import type { DefinitionCheck } from "./definitions.ts";
+import { gatesOf } from "./gates.ts";
 import { structType } from "./go-types.ts";
 import { PLUGINS } from "./plugins.ts";
 import { validateBuiltin } from "./snapshot-checks.ts";
@@ -45,6 +52,7 @@ class BuiltinKind implements Kind {
   readonly deprecation: string | undefined;
   readonly equivalents: Kind["equivalents"];
   private readonly type: GoStruct;
+  private readonly gates: ReturnType<typeof gatesOf>;
 
   constructor(
     private readonly state: State,
@@ -70,6 +78,7 @@ class BuiltinKind implements Kind {
       kind === "Endpoints" ? "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice" : undefined;
     this.equivalents = builtinResources.filter((each) => each !== builtin && each.plural === plural);
     this.type = structType(definition);
+    this.gates = gatesOf(kind);
   }
 
   decode(object: JsonObject): ReturnType<Kind["decode"]> {
@@ -77,18 +86,14 @@ class BuiltinKind implements Kind {
   }
 
   convert(object: JsonObject, apiVersion: string): JsonObject | undefined {
-    return object.apiVersion === apiVersion ? object : undefined;
+    if (object.apiVersion === apiVersion) return object;
+    const target = builtinResource(apiVersion, this.resource.kind);
+    const converted = target && CONVERSIONS[target.kind]?.(object, apiVersion);
+    return converted && readStored(structType(target.definition), { ...converted, apiVersion });
   }
 
   read(stored: JsonObject): Decoded {
-    try {
-      // Where a kind has two versions, the fields that they share are read.
-      return this.decode({ ...stored, apiVersion: this.apiVersion }).object;
-    } catch (error) {
-      if (!(error instanceof Malformed)) throw error;
-      const name = stringAt(stored, "metadata", "name");
-      return refuse(`the stored ${this.resource.kind} ${name} cannot be read: ${error.message}`);
-    }
+    return readStored(this.type, this.convert(stored, this.apiVersion) ?? { ...stored, apiVersion: this.apiVersion });
   }
 
   prepare(write: Write): void {
@@ -101,6 +106,7 @@ class BuiltinKind implements Kind {
       return;
     }
     if (this.subresources.includes("status") && (old || kind !== "Node")) object.status = cloneJson(old?.status ?? {});
+    this.gates.drop(object, old);
     if (!old) PLUGINS[kind]?.(object as never, this.state);
     STRATEGIES[kind]?.(object as never, old as never);
     write.object = this.decode(object).object;
@@ -116,7 +122,7 @@ class BuiltinKind implements Kind {
       : validateMetadata(object.metadata, this.resource.namespaced, nameCheck(this.builtin));
     if (isStatus) return metadata;
     if (this.checkDefinition) return this.checkDefinition(write, this.state).concat(old ? metadata : []);
-    return metadata.concat(validateBuiltin(this.resource.schema, object));
+    return metadata.concat(validateBuiltin(this.resource.schema, object), this.gates.refuse(object, old));
   }
 
   stored({ object }: Write): Decoded {

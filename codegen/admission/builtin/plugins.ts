@@ -1,7 +1,7 @@
 import type * as k8s from "@kubernetes/client-node";
 import { listAt, objectAt, stringAt } from "../../json/access.ts";
 import type { JsonObject } from "../../json/value.ts";
-import { goDecode } from "../../schema/go-decode.ts";
+import { readStored } from "../decode.ts";
 import { refuse } from "../kind.ts";
 import type { State } from "../state.ts";
 import { structType } from "./go-types.ts";
@@ -70,7 +70,7 @@ function defaultTolerations(spec: k8s.V1PodSpec): void {
 
 function limitRanges(state: State, { metadata = {} }: k8s.V1Pod, spec: k8s.V1PodSpec): void {
   for (const range of state.named("", "LimitRange", metadata.namespace ?? "").values()) {
-    const items = listAt(goDecode(structType("io.k8s.api.core.v1.LimitRange"), range), "spec", "limits");
+    const items = listAt(readStored(structType("io.k8s.api.core.v1.LimitRange"), range), "spec", "limits");
     const defaults = (key: string) =>
       Object.fromEntries(
         items.flatMap((item) =>

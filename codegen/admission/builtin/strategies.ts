@@ -3,6 +3,7 @@ import { jsonEqual } from "../../json/equal.ts";
 import type { Json } from "../../json/value.ts";
 import { now } from "../kind.ts";
 import { PLACEHOLDER_UID } from "../policies/inputs.ts";
+import { CARRIED } from "./conversions.ts";
 import { prepareNewPod } from "./pod.ts";
 
 const TEMPLATE_GENERATION = "deprecated.daemonset.template.generation";
@@ -52,6 +53,10 @@ export const STRATEGIES: Readonly<Record<string, (object: never, old: never) => 
   },
   PersistentVolume({ status }: k8s.V1PersistentVolume, old: k8s.V1PersistentVolume | undefined) {
     if (status && !old) Object.assign(status, { lastPhaseTransitionTime: now() });
+  },
+  HorizontalPodAutoscaler({ apiVersion, metadata, spec }: k8s.V1HorizontalPodAutoscaler) {
+    if (spec && apiVersion === "autoscaling/v1" && !metadata?.annotations?.[`${CARRIED}metrics`])
+      spec.targetCPUUtilizationPercentage ??= 80;
   },
   Job: job,
   Service: service,

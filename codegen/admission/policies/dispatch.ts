@@ -1,8 +1,9 @@
 import { getKey, setKey } from "../../json/access.ts";
 import type { JsonObject } from "../../json/value.ts";
+import { apiVersionOf } from "../../kubernetes/api-version.ts";
 import type { ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding } from "../../kubernetes/definitions.ts";
 import { goJson } from "../../schema/go-format.ts";
-import { apiVersionOf, groupOf, type Kind } from "../kind.ts";
+import { groupOf, type Kind } from "../kind.ts";
 import type { State, View } from "../state.ts";
 import type { AdmissionError } from "../types.ts";
 import { CompiledPolicy, type Evaluation, type Inputs } from "./evaluate.ts";

@@ -8,7 +8,6 @@ import {
   PER_CALL_LIMIT,
   type Program,
   policyEnvironment,
-  program,
   type Type,
   type Value,
 } from "../../cel/index.ts";
@@ -108,7 +107,7 @@ export class CompiledPolicy {
       policyEnvironment({ params: spec.paramKind ? DYN : undefined, authorizer: true, variables: new Map(types) });
     for (const { name, expression } of spec.variables ?? []) {
       const compiled = compile(expression, environment());
-      this.variables.set(name, compiled.ok ? program(compiled) : compileFailure(compiled));
+      this.variables.set(name, compiled.ok ? compiled.run : compileFailure(compiled));
       types.set(name, compiled.ok ? compiled.type : undefined);
     }
     this.variableNames = [...types.keys()];
@@ -123,7 +122,7 @@ export class CompiledPolicy {
     let run = this.expressions.get(source);
     if (!run) {
       const compiled = compile(source, this.environment);
-      run = compiled.ok ? program(compiled) : compileFailure(compiled);
+      run = compiled.ok ? compiled.run : compileFailure(compiled);
       this.expressions.set(source, run);
     }
     return run;

@@ -1,7 +1,8 @@
 import { authorizerBindings } from "../../cel/index.ts";
 import { objectAt, stringAt } from "../../json/access.ts";
 import type { JsonObject } from "../../json/value.ts";
-import { apiVersionOf, now } from "../kind.ts";
+import { apiVersionOf } from "../../kubernetes/api-version.ts";
+import { now } from "../kind.ts";
 import { namespaceNamed } from "../namespaces.ts";
 import { AUTHORIZER } from "../rbac.ts";
 import type { State } from "../state.ts";

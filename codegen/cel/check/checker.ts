@@ -1,6 +1,7 @@
 import { didYouMean } from "../../text/suggest.ts";
 import type { Issue } from "../issue.ts";
 import { FUNCTIONS, TYPE_NAMES } from "../library/index.ts";
+import { MESSAGES, NULL_VALUE } from "../library/messages.ts";
 import type { Overload } from "../library/overload.ts";
 import type { Place, Range } from "../syntax/ast.ts";
 import { RESERVED_WORDS } from "../syntax/names.ts";
@@ -110,12 +111,30 @@ class Checker {
         return mapOf(keys ?? this.unifier.fresh(), values ?? this.unifier.fresh());
       }
       case "message":
-        return this.undeclared(node, node.name, { fix: "write a map, as in {'name': value}" });
+        return this.message(node);
       case "fold":
         return this.fold(node);
       case "bind":
         return this.bind(node);
     }
+  }
+
+  private message(node: NodeOf<"message">): Type {
+    const message = MESSAGES.get(unrooted(node.name));
+    if (!message) return this.undeclared(node, node.name, { fix: "write a map, as in {'name': value}" });
+    node.name = unrooted(node.name);
+    for (const field of node.fields) {
+      const given = this.element(field);
+      const place = { ...field.value, at: field.at };
+      const wanted = message.fields.get(field.name)?.type;
+      if (!wanted)
+        this.report(place, `undefined field '${field.name}'`, { fix: didYouMean(field.name, message.fields.keys()) });
+      else if (!this.unifier.fit([wanted], [given])) {
+        const types = `is '${describeType(wanted)}' but provided type is '${describeType(given)}'`;
+        this.report(place, `expected type of field '${field.name}' ${types}`);
+      }
+    }
+    return message.type;
   }
 
   private bind(node: NodeOf<"bind">): Type {
@@ -140,8 +159,12 @@ class Checker {
 
   /** Turns the node into a reference when the name, which may have dots, is a variable or a type. */
   private resolveName(node: Node, name: string): Type | undefined {
+    if (name === NULL_VALUE) {
+      Object.assign(node, { kind: "literal", literal: { type: "int", value: 0n }, named: true });
+      return INT;
+    }
     const variable = this.locals.findLast((local) => local[0] === name)?.[1] ?? this.variables.get(name);
-    const denoted = TYPE_NAMES.get(name);
+    const denoted = TYPE_NAMES.get(name) ?? MESSAGES.get(name)?.type;
     if (!variable && !denoted) return undefined;
     if (this.variables.has(name)) this.uses.add(name);
     Object.assign(node, { kind: "ident", name });

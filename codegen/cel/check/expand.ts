@@ -103,8 +103,11 @@ class Expander {
       case "literal":
         return make(expr, { kind: "literal", literal: expr.literal });
       case "ident":
-      case "message":
-        return make(expr, { kind: expr.kind, name: expr.name });
+        return make(expr, { kind: "ident", name: expr.name });
+      case "message": {
+        const fields = expr.fields.map((field) => ({ ...field, value: expand(field.value) }));
+        return make(expr, { kind: "message", name: expr.name, fields });
+      }
       case "select": {
         const { field, fieldRange } = expr;
         const mode = expr.optional ? "optional" : "value";

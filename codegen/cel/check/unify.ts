@@ -1,7 +1,8 @@
 import { DYN, makeType, parameter, sameType, type Type } from "../types.ts";
 
 const isOpen = ({ kind }: Type): boolean => kind === "dyn" || kind === "parameter";
-const isNullable = ({ kind }: Type): boolean => ["null", "object", "opaque", "duration", "timestamp"].includes(kind);
+const isNullable = ({ kind, nullable = false }: Type): boolean =>
+  nullable || ["null", "object", "opaque", "duration", "timestamp"].includes(kind);
 
 function isAsGeneral(a: Type, b: Type): boolean {
   if (isOpen(a)) return true;

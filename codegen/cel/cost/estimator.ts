@@ -4,7 +4,7 @@ import { optionalValue, type Type } from "../types.ts";
 import { either, exactly, larger, product, type Size, sum, upTo } from "./amounts.ts";
 import { extend, NO_PATH, namesIn, type Path } from "./bounds.ts";
 import { estimateCall, type Operands } from "./calls.ts";
-import { LIST_COST, MAP_COST } from "./units.ts";
+import { LIST_COST, MAP_COST, MESSAGE_COST } from "./units.ts";
 
 /** Where sizes come from when the expression itself does not tell. */
 export interface SizeSource {
@@ -78,12 +78,14 @@ export class Estimator {
         return sum(BigInt(LIST_COST), this.literal(node, true, node.items));
       case "map":
         return sum(BigInt(MAP_COST), this.literal(node, false, node.entries));
+      case "message":
+        return node.fields.reduce((all, { value }) => sum(all, this.cost(value)), BigInt(MESSAGE_COST));
       case "fold":
         return this.fold(node);
       case "bind":
         return this.bind(node);
-      default:
-        return 0n;
+      case "literal":
+        return node.named ? 1n : 0n;
     }
   }
 

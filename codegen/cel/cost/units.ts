@@ -1,5 +1,6 @@
 export const LIST_COST = 10;
 export const MAP_COST = 30;
+export const MESSAGE_COST = 40;
 export const AUTHORIZATION_COST = 350_000;
 /** Of each requirement in a field or label selector, of which there may be one for every two characters. */
 export const REQUIREMENT_COST = 50;

@@ -1,6 +1,7 @@
 import type { Node, NodeOf } from "../check/node.ts";
-import { LIST_COST, MAP_COST } from "../cost/units.ts";
+import { LIST_COST, MAP_COST, MESSAGE_COST } from "../cost/units.ts";
 import { TYPE_NAMES } from "../library/index.ts";
+import { MESSAGES } from "../library/messages.ts";
 import { optionalValue, type Type } from "../types.ts";
 import { isAccess, planAccess } from "./access.ts";
 import { planCall } from "./calls.ts";
@@ -50,6 +51,9 @@ function planList(node: NodeOf<"list">, planner: Planner): Planned {
   return folded(build, items);
 }
 
+const notOptional = (key: Value, value: Value) =>
+  new CelError(`cannot initialize optional entry '${show(key)}' from non-optional value ${show(value)}`);
+
 function planMap(node: NodeOf<"map">, planner: Planner): Planned {
   const entries = node.entries.map((entry) => ({
     ...entry,
@@ -65,8 +69,7 @@ function planMap(node: NodeOf<"map">, planner: Planner): Planned {
       if (value instanceof CelError) return value;
       if (!entry.optional) map.set(key, value);
       else if (value instanceof Optional) map.set(key, value.value);
-      else
-        return new CelError(`cannot initialize optional entry '${show(key)}' from non-optional value ${show(value)}`);
+      else return notOptional(key, value);
     }
     return map;
   };
@@ -74,6 +77,29 @@ function planMap(node: NodeOf<"map">, planner: Planner): Planned {
     build,
     entries.flatMap(({ key, value }) => [key, value]),
   );
+}
+
+function planMessage(node: NodeOf<"message">, planner: Planner): Step {
+  const message = MESSAGES.get(node.name)!;
+  const fields = node.fields.map((field) => ({ ...field, ...planner.plan(field.value) }));
+  return (frame) => {
+    frame.cost += MESSAGE_COST;
+    const given = new Map<string, Value>();
+    for (const { name, step, optional } of fields) {
+      const value = step(frame);
+      if (value instanceof CelError) return value;
+      if (!optional) given.set(name, value);
+      else if (!(value instanceof Optional)) return notOptional(name, value);
+      else if (value.value !== undefined) given.set(name, value.value);
+    }
+    for (const [name, value] of given) {
+      const held = message.fields.get(name)!.take(value);
+      if (held instanceof CelError)
+        return new CelError(`field type conversion error for ${node.name}.${name} value type: ${held.message}`);
+      given.set(name, held);
+    }
+    return message.build(given);
+  };
 }
 
 class ScopedPlanner implements Planner {
@@ -109,6 +135,8 @@ class ScopedPlanner implements Planner {
         return planList(node, this);
       case "map":
         return planMap(node, this);
+      case "message":
+        return { step: planMessage(node, this) };
       case "fold":
         return { step: planFold(node, this) };
       case "bind":

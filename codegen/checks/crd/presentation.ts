@@ -76,7 +76,7 @@ export function checkScale(report: Report, scale: ScaleSubresource, at: FieldPat
   };
   check("specReplicasPath", ".spec");
   check("statusReplicasPath", ".status");
-  check("labelSelectorPath", ".spec", ".status");
+  if (scale.labelSelectorPath) check("labelSelectorPath", ".spec", ".status");
 }
 
 export function checkSelectableFields(

@@ -1,4 +1,5 @@
-import { apiVersionOf, builtinDefinition, builtinResources } from "../../kubernetes/builtin.ts";
+import { apiVersionOf } from "../../kubernetes/api-version.ts";
+import { builtinDefinition, builtinResources } from "../../kubernetes/builtin.ts";
 import type { CustomResourceDefinition, ResourceRule } from "../../kubernetes/definitions.ts";
 import type { Schema } from "../../schema/types.ts";
 import { decodeCrd } from "../crd/crd.ts";

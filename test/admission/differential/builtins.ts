@@ -1,6 +1,7 @@
 import { eventually } from "../../testbed/process.ts";
 import { inParallel, Judge, type Tally } from "./judge.ts";
 import { type Random, seeded } from "./random.ts";
+import { compareVersionsAndGates } from "./versions.ts";
 import { BUILT_IN, randomBuiltin } from "./workloads.ts";
 
 const NAMESPACES = ["plain", "limited"];
@@ -127,4 +128,5 @@ export async function compareBuiltins(api, tally: Tally, seed: number, size: num
       });
   });
   await inParallel(jobs);
+  await compareVersionsAndGates(judge);
 }

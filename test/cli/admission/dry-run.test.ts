@@ -37,6 +37,59 @@ describe("definitions", () => {
     expect(await verdicts([widget("w", { size: 50 }), looser], { state: [crd] })).toEqual(["CREATE", "UPDATE"]);
   });
 
+  describe("a policy on pods", () => {
+    const matchConstraints = {
+      resourceRules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["pods"] }],
+    };
+    const demanding = (expression: string) => widgetPolicy(expression, { matchConstraints });
+    const pod = (spec = {}) =>
+      object("v1", "Pod", "a/p", { spec: { containers: [{ name: "a", image: "a" }], ...spec } });
+    const limits = (cpu) =>
+      object("v1", "LimitRange", "a/l", { spec: { limits: [{ type: "Container", default: { cpu } }] } });
+
+    test("sees what the server fills in from the other inputs", async () => {
+      const state = demanding(
+        "object.spec.priority == 10 && object.spec.containers[0].resources.limits.cpu == '1' && !has(object.spec.volumes)",
+      );
+      const others = [
+        limits(1),
+        object("scheduling.k8s.io/v1", "PriorityClass", "high", { value: 10 }),
+        object("v1", "ServiceAccount", "a/default", { automountServiceAccountToken: false }),
+      ];
+      expect(await verdicts([pod({ priorityClassName: "high" }), ...others], { state })).toEqual(
+        Array(4).fill("CREATE"),
+      );
+      expect(await verdicts([pod(), limits("lots")])).toEqual([
+        containing("the stored LimitRange l cannot be read"),
+        containing("quantities must match"),
+      ]);
+    });
+
+    test.each([
+      ["edit", "CREATE"],
+      ["view", containing("denied request")],
+    ])("knows what the role %s that every cluster has allows", async (name, verdict) => {
+      const grant = { roleRef: { kind: "ClusterRole", name }, subjects: [{ kind: "User", name: "bob" }] };
+      const state = [
+        ...demanding(
+          "authorizer.group('').resource('secrets').namespace('a').check('get').allowed() && authorizer.path('/version').check('get').allowed()",
+        ),
+        object("rbac.authorization.k8s.io/v1", "RoleBinding", "a/bob", grant),
+      ];
+      expect(await verdicts([pod()], { state, user: impersonate("bob") })).toEqual([verdict]);
+    });
+  });
+
+  test.each([
+    ["extensions/v1beta1", "Ingress", 'did you mean "networking.k8s.io/v1"?'],
+    ["v1", "Deployment", 'did you mean "apps/v1"?'],
+    ["exmaple.com/v1", "Widget", 'did you mean "example.com/v1"?'],
+    ["serving.knative.dev/v1", "Service", undefined],
+  ])("%s %s is pointed to where that kind is served, if it is the same one", async (apiVersion, kind, hint) => {
+    const [{ errors }] = await dryRun([object(apiVersion, kind, "a")], { state: [crd] });
+    expect(errors.map((error) => error.hint)).toEqual([hint]);
+  });
+
   test("a refused one does not count", async () => {
     const broken = widgetCrd({ properties: { size: {} } });
     expect(await verdicts([widget("w"), broken])).toEqual([

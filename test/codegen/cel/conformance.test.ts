@@ -105,7 +105,7 @@ describe("the CEL specification", () => {
     expect(
       unexplained.map(({ name, original }) => `${name}: ${original.expr} gave ${spelt(evaluate(original))}`),
     ).toEqual([]);
-    expect({ cases: cases.length, failing: failing.length }).toEqual({ cases: 1304, failing: 33 });
+    expect({ cases: cases.length, failing: failing.length }).toEqual({ cases: 1370, failing: 33 });
   });
 });
 

@@ -245,6 +245,32 @@ string(timestamp('0001-01-01T01:00:00+01:00'))
 {'a': 1, 'b': 1}.transformMapEntry(k, v, {v: 1})
 [1].transformMap(i, v, v > 0, v)
 Thing{a: 1}
+google.protobuf.Duration{seconds: 90, nanos: 5}
+.google.protobuf.Duration{seconds: self.i} > duration('1s')
+google.protobuf.Duration{seconds: 9223372036854775807}
+google.protobuf.Duration{?seconds: optional.none(), ?nanos: optional.of(3)}
+google.protobuf.Duration{second: 1}
+google.protobuf.Duration{seconds: 'a'}
+google.protobuf.Duration{seconds: 1 / 0}
+google.protobuf.Duration{nanos: 3000000000}
+google.protobuf.Timestamp{seconds: 1700000000, nanos: -1}
+google.protobuf.Int32Value{value: 3} + 1
+google.protobuf.Int64Value{} == null
+google.protobuf.Int64Value{} + 'a'
+google.protobuf.UInt32Value{value: 5000000000u}
+google.protobuf.FloatValue{value: 1.333}
+google.protobuf.StringValue{value: self.s}.size()
+[google.protobuf.Int64Value{value: 1}, 2]
+google.protobuf.Value{}
+google.protobuf.Value{number_value: 2.0}
+google.protobuf.Value{null_value: google.protobuf.NullValue.NULL_VALUE}
+google.protobuf.ListValue{values: [1, 9007199254740993]}
+google.protobuf.ListValue{values: [dyn(b'a'), dyn(duration('1m')), dyn({'a': [1u]})]}
+google.protobuf.Struct{fields: {'a': 1}}.a
+google.protobuf.Empty{} == google.protobuf.Empty{}
+type(1) == google.protobuf.Int32Value
+type([]) == google.protobuf.ListValue
+google.protobuf.NullValue.NULL_VALUE
 `
   .trim()
   .split("\n");

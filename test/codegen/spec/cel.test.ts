@@ -1,12 +1,12 @@
 import { cel } from "actions-gateway/spec";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { compile, policyEnvironment, program } from "../../../codegen/cel/index.ts";
+import { compile, policyEnvironment } from "../../../codegen/cel/index.ts";
 
 function evaluate(source: string, object = {}) {
   const compiled = compile(source, policyEnvironment());
   if (!compiled.ok) throw new Error(compiled.message);
-  return program(compiled)({ object }).value;
+  return compiled.run({ object }).value;
 }
 
 describe("the cel template", () => {

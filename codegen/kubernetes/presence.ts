@@ -1,5 +1,5 @@
-import type { Structure } from "../../kubernetes/structures.ts";
-import type { GoField } from "../../schema/go-decode.ts";
+import type { GoField } from "../schema/go-decode.ts";
+import type { Structure } from "./structures.ts";
 
 // Whether Go keeps a field that is empty depends on its Go type, which OpenAPI does not record.
 // These are the fields that the usual guess gets wrong: `Type.field`, or a field name in any type.
@@ -41,7 +41,8 @@ const ALWAYS_WRITTEN = names(`
   ResourceFieldSelector.divisor ServicePort.targetPort ControllerRevision.data ProjectedVolumeSource.sources
   ClusterRole.rules Role.rules EndpointSlice.ports HorizontalPodAutoscalerStatus.currentMetrics
   StatefulSetStatus.availableReplicas
-  Event.eventTime Event.firstTimestamp Event.lastTimestamp ResourcePolicyRule.namespaces DeviceClaim.requests
+  Event.eventTime Event.firstTimestamp Event.lastTimestamp Event.deprecatedFirstTimestamp
+  Event.deprecatedLastTimestamp ResourcePolicyRule.namespaces DeviceClaim.requests
   CustomResourceDefinitionStatus.conditions CustomResourceDefinitionStatus.storedVersions
 `);
 
