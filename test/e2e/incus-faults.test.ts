@@ -57,7 +57,7 @@ function playRunners(github: FakeGitHub, isOurs: (instance: Instance) => boolean
 }
 
 test("a seeded run of faults touches no foreign or busy instance, and leaks none", async () => {
-  const seed = Number(process.env.SEED ?? 1);
+  const seed = Number(process.env.AG_SEED ?? 1);
   const random = seededRandom(seed);
   const timings = { pollHold: 2000, sessionLapse: 5000, jobLock: 3000 };
   const { github, configure, start } = await startGitHubFor(scratch(), bed.socket, { seed, timings });
