@@ -1,5 +1,5 @@
-import { presence } from "../../codegen/admission/builtin/presence.ts";
 import { getKey, isObject, type Json, type JsonObject, setKey } from "../../codegen/json/index.ts";
+import { presence } from "../../codegen/kubernetes/presence.ts";
 import { perNode, type SchemaNode } from "../../codegen/schema/node.ts";
 import { parseGoDuration } from "../../codegen/text/duration.ts";
 import { formatQuantity, parseQuantity } from "../../codegen/text/quantity.ts";
