@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { hostname } from "node:os";
 import { orAbort } from "../../github/retry.ts";
 import type { Secret } from "../../kube/builtin.ts";
-import type { Acquirer, FleetHost, Report } from "../types.ts";
+import type { Acquirer, FleetHost, Report, StartAcquirer } from "../types.ts";
 import { Agent, type Crew } from "./agent.ts";
 import { type Claim, readClaim } from "./claims.ts";
 import { type Context, persist } from "./context.ts";
@@ -10,7 +10,7 @@ import { Health } from "./health.ts";
 import { Jobs } from "./jobs.ts";
 import { agentIndexOf, profileOf, Registration } from "./registration.ts";
 import { belongsTo, listSecrets } from "./secrets.ts";
-import { TUNING, type Tuning } from "./tuning.ts";
+import { tuningFor } from "./tuning.ts";
 import type { BrokerOptions } from "./wire/broker.ts";
 import { RunService } from "./wire/run-service.ts";
 
@@ -31,8 +31,9 @@ class Pool implements Acquirer, Crew {
   #balancing = false;
   #roomCheck: NodeJS.Timeout | undefined;
 
-  constructor(host: FleetHost, tuning: Tuning) {
+  constructor(host: FleetHost) {
     const { github, config } = host.agc;
+    const tuning = tuningFor(config);
     const { signal } = this.#stopped;
     setMaxListeners(0, signal);
     const series = { namespace: config.namespace, runner_group: host.fleet.name };
@@ -181,5 +182,4 @@ class Pool implements Acquirer, Crew {
 }
 
 /** Obtains a fleet's jobs by posing as GitHub's runner. */
-export const startClassic = (host: FleetHost, tuning?: Partial<Tuning>): Acquirer =>
-  new Pool(host, { ...TUNING, ...tuning });
+export const startClassic: StartAcquirer = (host) => new Pool(host);

@@ -9,7 +9,6 @@ const CANCELLED = "cancelled";
 
 /**
  * Runs the script `$1` on the newest Node that the runner ships. The shell stays as PID 1 to reap what steps orphan.
- * Kubernetes expands `$(` and `$$` in a command, so neither is used.
  */
 const LAUNCHER = `node= child=
 trap 'signalled=1; kill -TERM $child 2>/dev/null || [ -n "$child" ] || exit 143' TERM INT

@@ -1,10 +1,12 @@
+import type { Agc } from "../types.ts";
+
 const SECOND = 1000;
 const MINUTE = 60_000;
 
-/** Durations are in milliseconds. */
-export const TUNING = {
+/** Durations are in milliseconds. Both settings are 30 s by default. */
+export const tuningFor = ({ maxBackoff, githubTimeout }: Agc["config"]) => ({
   /** GitHub holds a poll for about 50 s. */
-  pollTimeoutMs: 100 * SECOND,
+  pollTimeoutMs: 50 * SECOND + githubTimeout,
   pollGapMs: 100,
   /** After this many empty polls a listener ends, unless it is the last. */
   idlePolls: 50,
@@ -13,16 +15,16 @@ export const TUNING = {
   /** How often a fleet without room looks again. */
   roomCheckMs: SECOND,
   /** Between a listener's failures. GitHub's runner also waits up to a minute. */
-  failures: { initialMs: SECOND, maxMs: MINUTE },
+  failures: { initialMs: maxBackoff / 30, maxMs: 2 * maxBackoff },
   /** Between attempts at a step that a job is waiting for. */
-  retries: { initialMs: 250, maxMs: 15 * SECOND },
+  retries: { initialMs: maxBackoff / 120, maxMs: maxBackoff / 2 },
   versionRetryMs: 10 * MINUTE,
   /** GitHub takes a moment to know a new runner everywhere. */
   signInLag: { tries: 6, delayMs: 2 * SECOND },
   /** A delivery can be acquired for this long, so that is how late a duplicate can be. */
   claimWindowMs: 2 * MINUTE,
   /** How often, and for how long, a runner with a duplicate asks whether the job has ended elsewhere. */
-  duplicateCheckMs: 5 * SECOND,
+  duplicateCheckMs: maxBackoff / 6,
   duplicateWaitMs: 16 * MINUTE,
   renewMs: MINUTE,
   /** Assumed until GitHub says how long a lock lasts. */
@@ -36,6 +38,6 @@ export const TUNING = {
   runCheckGapMs: 10 * SECOND,
   /** For each of: storing claims under way, and closing sessions. */
   stopMs: 15 * SECOND,
-};
+});
 
-export type Tuning = typeof TUNING;
+export type Tuning = ReturnType<typeof tuningFor>;

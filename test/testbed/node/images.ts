@@ -51,6 +51,8 @@ function runner(): Recipe {
       shell(),
       curl(),
       { copies: { ...bash, ...copies } },
+      // Where the runner's externals/node16/bin/node leads.
+      { copies: programFiles(join(lib, "../bin/node"), "/bin/node") },
       { copies: { "/home/runner": join(lib, "actions-runner") }, owner: 1001 },
     ],
     config: {

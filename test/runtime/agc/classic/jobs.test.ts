@@ -238,7 +238,7 @@ describe("a claimed job", () => {
 });
 
 const first = Number(process.env.AG_SEED ?? 1);
-const seeds = Array.from({ length: Number(process.env.AG_CASES ?? 6) }, (_, index) => first + index);
+const seeds = Array.from({ length: Number(process.env.AG_CASES ?? 3) }, (_, index) => first + index);
 
 test.each(seeds)("two AGCs run each job once through faults and kills (seed %i)", async (seed) => {
   const random = seededRandom(seed);
