@@ -8,7 +8,7 @@ import type { Credentials } from "../github/credentials.ts";
 import { GitHubError } from "../github/errors.ts";
 import { createTransport } from "../github/transport.ts";
 import { readText, watchFiles } from "../process/files.ts";
-import type { Logger } from "../process/logger.ts";
+import { describeError, type Logger } from "../process/logger.ts";
 import { VERSION } from "../process/metrics.ts";
 import type { Agc } from "./types.ts";
 
@@ -97,3 +97,6 @@ export function connectGitHub(config: Config, log: Logger, onTokenRefresh: (erro
 }
 
 export const backoffOf = ({ maxBackoff }: Config) => ({ initialMs: maxBackoff / 30, maxMs: maxBackoff });
+
+/** For a condition, where request ids would make each failure a new message. */
+export const steadyMessage = (error: unknown): string => describeError(error).replace(/ \(request [^)]*\)/g, "");

@@ -50,25 +50,21 @@ export class JobNotes {
       pod && isNews && this.#annotate(pod, { ...jobAnnotations(job), [Annotations.jobCompleted]: null }),
     ]);
     // A job that failed by itself must not pass for a lost one, whatever then becomes of its pod.
-    if (!started && (await this.#markCompleted(runnerName, result)) && result === "failed") {
-      await secrets.close(runnerName);
-    }
+    if (!started) await this.#markCompleted(runnerName, result);
   }
 
-  /** Writes only to a version of the pod that nothing had disrupted, so the mark proves that the job ended first. */
-  async #markCompleted(name: string, result: string): Promise<boolean> {
-    for (let pod = this.#workers.get(name); pod && pod.phase !== "ended" && pod.disruptedAt === undefined; ) {
-      if (pod.jobCompleted) return true;
+  /** Writes only to a version of the pod that nobody had deleted, so the mark proves that the job ended first. */
+  async #markCompleted(name: string, result: string): Promise<void> {
+    let pod = this.#workers.get(name);
+    while (pod && pod.phase !== "ended" && pod.disruptedAt === undefined && !pod.jobCompleted) {
       try {
-        await this.#annotate(pod, { [Annotations.jobCompleted]: result }, pod.metadata.resourceVersion);
-        return true;
+        return await this.#annotate(pod, { [Annotations.jobCompleted]: result }, pod.metadata.resourceVersion);
       } catch (error) {
         if (!hasCode(error, 409)) throw error;
         const fresh = await this.#host.agc.client.get(pods, pod.metadata);
         pod = fresh && readWorker(fresh);
       }
     }
-    return false;
   }
 
   async #annotate(pod: HeldPod, annotations: Record<string, string | null>, resourceVersion?: string): Promise<void> {

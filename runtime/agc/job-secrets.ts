@@ -88,11 +88,11 @@ export class JobSecrets {
     const entry = pod && this.#entries.get(pod.name);
     if (!entry || entry.closing) return;
     entry.job ??= pod.job;
-    // Within one second, the stored times cannot tell which came first.
+    // Equal times cannot tell whether the job or the disruption ended it.
     const unseen = pod.disruptedAt === undefined || pod.disruptedAt === pod.endedAt;
     const cutShort = pod.disruptedAt !== undefined || (!now && pod.phase !== "ended");
-    if (cutShort && !pod.jobCompleted) this.#report(pod.name, entry, unseen);
-    if (!now || (now.phase === "ended" && (!now.lingering || now.jobCompleted))) void this.close(pod.name);
+    if (cutShort && (pod.evicted || !pod.jobCompleted)) this.#report(pod.name, entry, unseen);
+    if (!now || (now.phase === "ended" && !now.lingering)) void this.close(pod.name);
     else if (now.phase === "ended") this.#later(pod.name, VERDICT_WAIT_MS, () => void this.close(pod.name));
   }
 

@@ -6,12 +6,11 @@ import { orAbort } from "../github/retry.ts";
 import { Client } from "../kube/client.ts";
 import { defaultConnection } from "../kube/connection.ts";
 import { watchCertificate } from "../process/certificates.ts";
-import { describeError } from "../process/logger.ts";
 import { addProcessMetrics, createMetrics } from "../process/metrics.ts";
 import { aborted, runProgram } from "../process/program.ts";
 import { healthRoutes, metricsRoutes, parseBindAddress, serve } from "../process/servers.ts";
 import { Controller } from "./controller.ts";
-import { connectGitHub, isMounted } from "./github.ts";
+import { connectGitHub, isMounted, steadyMessage } from "./github.ts";
 
 await runProgram("agc", settings, async ({ settings: config, log, signal }) => {
   for (const key of ["githubTimeout", "maxBackoff", "connectTimeout", "exitGrace"] as const) {
@@ -23,11 +22,14 @@ await runProgram("agc", settings, async ({ settings: config, log, signal }) => {
   const metrics = createMetrics("agc", descriptors);
   const github = connectGitHub(config, log, (error) => {
     metrics[error ? "tokenRefreshErrors" : "tokenRefreshes"].inc({ namespace });
-    // Request ids would make each failure a new message.
-    controller.signedIn(error ? describeError(error).replace(/ \(request [^)]*\)/g, "") : undefined);
+    controller.signedIn(error ? steadyMessage(error) : undefined);
   });
   const client = new Client(await defaultConnection(), { userAgent: Managers.agc });
-  const controller: Controller = new Controller({ config, client, github, metrics, log, trace() {} });
+  // The SDK costs memory, so it is loaded only for a collector.
+  const endpoint = config.tracesEndpoint;
+  const tracing = endpoint ? (await import("./tracing.ts")).startTracing(endpoint, config, log) : undefined;
+  const trace = tracing?.trace ?? (() => {});
+  const controller: Controller = new Controller({ config, client, github, metrics, log, trace });
 
   addProcessMetrics(metrics.registry);
   const scrape = metricsRoutes(metrics.registry);
@@ -50,5 +52,6 @@ await runProgram("agc", settings, async ({ settings: config, log, signal }) => {
     await aborted(signal);
   } finally {
     await controller.stop();
+    await tracing?.stop();
   }
 });

@@ -5,7 +5,7 @@ import { describeError } from "../process/logger.ts";
 import { Scaler } from "../scaler/scaler.ts";
 import { CreateRefused, type Policy, type ScalerEvent, type ScalerStatus } from "../scaler/types.ts";
 import { seriesOf } from "./fleet.ts";
-import { backoffOf } from "./github.ts";
+import { backoffOf, steadyMessage } from "./github.ts";
 import { JobNotes } from "./job-notes.ts";
 import { VERSION_REFUSED } from "./launcher.ts";
 import { podBackend } from "./pod-backend.ts";
@@ -210,8 +210,7 @@ export class ScaleSetAcquirer implements Acquirer {
     }
 
     const error = failure?.error;
-    // Request ids would make each failure a new message.
-    const message = failure && describeError(error).replace(/ \(request [^)]*\)/g, "");
+    const message = failure && steadyMessage(error);
     const reason = error instanceof GroupMissing ? "RunnerGroupNotFound" : "NoActiveSessions";
     const report: Report = {
       sessions: session ? 1 : 0,

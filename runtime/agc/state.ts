@@ -10,7 +10,7 @@ export interface Loss extends Pick<JobIdentity, "runnerName" | "name" | "attempt
   fleet: { name: string; uid: string; budget: number };
   /** No re-run before this. */
   dueAt: number;
-  /** The pod went unobserved, so the job may have ended by itself first. */
+  /** The order of events is not known, so the job may have failed by itself first. */
   unseen?: boolean;
   /** The AGC itself cancelled the run. */
   cancelled?: boolean;

@@ -8,6 +8,8 @@ export interface HeldPod extends WorkerPod {
   scaleSet: string | undefined;
   /** When it must be gone, once it is being deleted. */
   deadline: number | undefined;
+  /** Its kubelet stopped it, which shows only afterwards: the job's failure may be known first. */
+  evicted: boolean;
   /** The scheduler's words. */
   unschedulable: string | undefined;
   /** Why its runner has not started, as the kubelet puts it. */
@@ -48,12 +50,16 @@ export function readJob(notes: Notes = {}): JobIdentity | undefined {
 /** The kubelet writes an unknown time as null or as the epoch. */
 const timeOf = (text: string | undefined) => Math.max(0, Date.parse(text ?? "")) || undefined;
 
+const targetOf = ({ status }: Pod) =>
+  status?.conditions?.find((each) => each.type === "DisruptionTarget" && each.status === "True");
+
+const isEvicted = (pod: Pod) => pod.status?.reason === "Evicted" || targetOf(pod)?.reason === "TerminationByKubelet";
+
 /** When something other than its own runner began to end the pod. */
-function disruption({ metadata, status }: Pod, endedAt: number | undefined): number | undefined {
-  const target = status?.conditions?.find((each) => each.type === "DisruptionTarget" && each.status === "True");
-  // The kubelet stops the containers first and says why afterwards.
-  const byKubelet = status?.reason === "Evicted" || target?.reason === "TerminationByKubelet";
-  if (byKubelet) return endedAt ?? timeOf(target?.lastTransitionTime) ?? Date.now();
+function disruption(pod: Pod, endedAt: number | undefined): number | undefined {
+  const { metadata, status } = pod;
+  const target = targetOf(pod);
+  if (isEvicted(pod)) return endedAt ?? timeOf(target?.lastTransitionTime) ?? Date.now();
   const { deletionGracePeriodSeconds = 0 } = metadata as { deletionGracePeriodSeconds?: number };
   const deadline = timeOf(metadata.deletionTimestamp);
   // The condition alone is only an intention, and can be withdrawn.
@@ -87,6 +93,7 @@ export function readWorker(pod: Pod): HeldPod {
     endedAt,
     exitCode: state?.terminated?.exitCode,
     disruptedAt: disruption(pod, endedAt),
+    evicted: isEvicted(pod),
     retainUntil: undefined,
     deadline: timeOf(deletionTimestamp),
     runnerId: Number(notes[Annotations.runnerId]) || undefined,

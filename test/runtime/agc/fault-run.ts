@@ -1,0 +1,130 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect } from "vitest";
+import { seededRandom } from "../../fakes/github/clock.ts";
+import { FAULTS, type Fault, NO_FINDINGS } from "../../fakes/github/index.ts";
+import type { Platform } from "../../testbed/agc.ts";
+import { eventually } from "../../testbed/process.ts";
+import type { Rig, RigOptions } from "./rig.ts";
+
+export const SEED = Number(process.env.AG_SEED ?? 1);
+/** Jobs are queued at ten a second at most, so 12,000 make a soak of twenty minutes or more. */
+export const JOBS = Number(process.env.AG_CASES ?? 1000);
+const JOBS_PER_ROUND = 10;
+
+/** GitHub's and the AGC's minutes, as seconds. */
+export const FAULT_RUN_OPTIONS = {
+  github: { seed: SEED, timings: { pollHold: 2000, sessionLapse: 4000, jobLock: 2000, assignment: 120_000 } },
+  env: { GITHUB_REQUEST_TIMEOUT: "5s", WORKER_CONNECT_TIMEOUT: "15s", WORKER_EXIT_GRACE: "3s" },
+} satisfies RigOptions;
+
+export interface FaultRun {
+  /** Each served set's `maxWorkers`, by its name, which is also its label. */
+  ceilings: Record<string, number>;
+  /** What else may befall the protocol in use. One mishap is drawn each round. */
+  mishaps: Record<string, () => unknown>;
+  /** Whether a pod that runs this job may be taken away now. */
+  mayHarm?(jobId: string): boolean;
+}
+
+/**
+ * Runs `JOBS` jobs while GitHub misbehaves in every known way, the AGC is killed, the API server restarts and pods are
+ * taken away. Then it deletes the sets, and checks the ledger. Gives what happened, and how often.
+ */
+export async function runFaults(platform: Platform, rig: Rig, { ceilings, mishaps, mayHarm = () => true }: FaultRun) {
+  const { fake, kubelet } = rig;
+  const random = seededRandom(SEED);
+  const happened: Record<string, number> = {};
+  const note = (what: string) => (happened[what] = (happened[what] ?? 0) + 1);
+  const harmed = new Set<string>();
+  const runningJob = () => random.pick([...fake.world.runners.values()].flatMap(({ job }) => job ?? []));
+  const harm = (act: (pod: string) => unknown) => () => {
+    const job = runningJob();
+    const pod = job?.runner?.name;
+    if (!pod || !mayHarm(job.id) || job.attempt > 3 || !kubelet.running().includes(pod)) return;
+    harmed.add(pod);
+    return act(pod);
+  };
+  async function restartAgc(signal: NodeJS.Signals) {
+    expect(rig.agc.running(), rig.agc.log().slice(-3000)).toBe(true);
+    await rig.agc.stop(signal);
+    if (random() < 0.5) await harm(kubelet.vanish)();
+    await rig.startAgc();
+  }
+  const all: FaultRun["mishaps"] = {
+    ...mishaps,
+    "pod drained": harm(kubelet.drain),
+    "pod evicted": harm(kubelet.evictForPressure),
+    "pod vanished": harm(kubelet.vanish),
+    "run cancelled"() {
+      const job = runningJob();
+      if (job && !job.interrupted) fake.cancelRun(job.run.id);
+    },
+    "tokens expired": () => fake.expireTokens(random.pick(["installation", "admin", "queue"] as const)),
+    "clock skewed": () => fake.advance(1000),
+  };
+
+  const rounds = Math.ceil(JOBS / JOBS_PER_ROUND);
+  const faults = Object.keys(FAULTS) as Fault[];
+  const open = () => fake.findings().unfinished.length;
+  fake.chaos({ rate: 0.02 });
+  for (let round = 0; round < rounds; round++) {
+    for (let i = round * JOBS_PER_ROUND; i < Math.min(JOBS, (round + 1) * JOBS_PER_ROUND); i++) {
+      const result = random() < 0.05 ? "failed" : "succeeded";
+      fake.queueJob({ labels: random.pick(Object.keys(ceilings)), durationMs: random() * 1500, result });
+    }
+    // Chance alone might miss one.
+    if (round < faults.length) fake.inject({ route: "*", fault: faults[round] });
+    await sleep(1000);
+    const name = random.pick(Object.keys(all));
+    note(name);
+    await all[name]();
+    if (round % 40 === 20) {
+      note("API server restarted");
+      await platform.cluster.restartApiServer();
+    }
+    // Some faults rightly silence the AGC for a minute. It is killed then, rather than waited for.
+    const stalled = await eventually(() => open() < 20 * JOBS_PER_ROUND, 5000).then(
+      () => false,
+      () => true,
+    );
+    if (stalled || random() < 0.12) {
+      const signal = stalled || random() < 0.8 ? "SIGKILL" : "SIGTERM";
+      note(`AGC got ${signal}`);
+      await restartAgc(signal);
+    }
+  }
+  fake.chaos();
+  await restartAgc("SIGKILL");
+
+  await eventually(() => {
+    const { unfinished, interrupted } = fake.findings();
+    const owed = interrupted.filter((id) => !fake.world.jobs.get(id)?.run.cancelled);
+    expect([...unfinished, ...owed].slice(0, 5).map(fake.job)).toEqual([]);
+  }, 420_000);
+  for (const name of Object.keys(ceilings)) await rig.patch(rig.ref("RunnerSet", name), { spec: { minRunners: 0 } });
+  const leftovers = async () => ({
+    ...fake.findings(),
+    interrupted: [],
+    pods: kubelet.pods().length,
+    secrets: await rig.jobSecrets(),
+  });
+  // A registration whose pod was never made is looked for only now and then, unless its set is deleted.
+  await eventually(
+    async () => expect({ ...(await leftovers()), registrations: [] }).toEqual({ ...NO_FINDINGS, pods: 0, secrets: [] }),
+    180_000,
+  );
+  for (const name of Object.keys(ceilings)) await rig.api.delete(rig.ref("RunnerSet", name));
+  for (const name of Object.keys(ceilings)) await rig.gone(rig.ref("RunnerSet", name));
+  expect(await leftovers()).toEqual({ ...NO_FINDINGS, pods: 0, secrets: [] });
+
+  expect(fake.world.runs.size).toBe(JOBS);
+  const cutShort = fake.jobs().filter(({ interrupted }) => interrupted);
+  expect(
+    cutShort.filter(({ runnerName = "" }) => !harmed.has(runnerName)),
+    "busy runners removed",
+  ).toEqual([]);
+  expect(fake.reruns().length).toBeLessThanOrEqual(cutShort.length);
+  for (const [name, ceiling] of Object.entries(ceilings))
+    expect(kubelet.peaks[name], name).toBeLessThanOrEqual(ceiling);
+  return { ...happened, "jobs cut short": cutShort.length, "re-runs": fake.reruns().length, peaks: kubelet.peaks };
+}
