@@ -192,19 +192,29 @@ function flatten(document: Document, prefix: JsonPath, parsed: Parsed, list?: Js
   );
 }
 
+/** What comes along with pasted text, and makes a parser complain of something else. */
+const STRAYS = [
+  [/(?:^ *|[:-])\u00a0/m, "a no-break space (U+00A0)"],
+  [/^```/m, "a Markdown code fence"],
+  [/^\/\/ /m, "a // comment, which neither YAML nor JSON allows"],
+] as const;
+
 /** The objects in one piece: none for an empty document, many for a List. */
 export function readPiece(source: Source, piece: Piece): (Manifest | Unreadable)[] {
   const document = new Document(source, piece);
   try {
     const parsed = document.parse();
+    if (typeof parsed.value === "string")
+      throw new ReadError("expected a Kubernetes object, found a string", document.head().start);
     return parsed.value === null && !piece.list ? [] : flatten(document, [], parsed, piece.list);
   } catch (error) {
     if (!(error instanceof ReadError)) throw error;
     const text = source.text.slice(piece.start, piece.end);
     const foreign = !/\b(?:apiVersion|kind)["']?\s*:/.test(text);
-    // Text pasted from a web page often has them, and they cannot be seen.
-    const pasted = text.search(/(?:^ *|[:-])\u00a0/m);
-    const hint = pasted < 0 ? "" : `; line ${source.span(piece.start + pasted).line} has a no-break space (U+00A0)`;
+    const hint = STRAYS.map(([pattern, what]) => {
+      const at = text.search(pattern);
+      return at < 0 ? "" : `; line ${source.span(piece.start + at).line} has ${what}`;
+    }).join("");
     return [unreadable(document, source.span(error.offset), error.message + hint, foreign)];
   }
 }

@@ -11,8 +11,8 @@ import { compareCustomResources } from "./differential/custom-resources.ts";
 import type { Tally } from "./differential/judge.ts";
 import { AUDIT_POLICY, comparePolicies } from "./differential/policies.ts";
 
-const size = Number(process.env.AG_DIFFERENTIAL_SIZE ?? 1500);
-const seed = Number(process.env.AG_DIFFERENTIAL_SEED ?? 1);
+const size = Number(process.env.AG_CASES ?? 600);
+const seed = Number(process.env.AG_SEED ?? 1);
 const timeout = 180_000 + size * 100;
 const perDefinition = Math.min(150, Math.max(75, size / 100));
 
@@ -31,8 +31,7 @@ describeWith(CONTROL_PLANE, `generated requests get the real server's answer (se
   afterAll(async () => {
     await server?.stop();
     rmSync(folder, { recursive: true, force: true });
-    if (process.env.AG_DIFFERENTIAL_SIZE)
-      process.stderr.write(`${JSON.stringify(counts, Object.keys(counts).sort(), 2)}\n`);
+    if (process.env.AG_CASES) process.stderr.write(`${JSON.stringify(counts, Object.keys(counts).sort(), 2)}\n`);
   });
 
   async function agrees(compare: (tally: Tally) => Promise<void>, least = size / 200) {

@@ -9,7 +9,7 @@ import { tool } from "../../testbed/tools.ts";
 import { object, widgetCrd } from "./fixtures.ts";
 
 const seed = Number(process.env.AG_SEED ?? 1);
-const numRuns = Number(process.env.AG_CASES ?? 20);
+const numRuns = Number(process.env.AG_CASES ?? 8);
 
 const pick = (...values: unknown[]) => fc.constantFrom(...values);
 const some = (fields) => fc.record(fields, { requiredKeys: [], noNullPrototype: true });

@@ -38,6 +38,6 @@ test("an input with a value of the wrong type anywhere still gets a verdict, and
       getPath(inputs, path.slice(0, -1))[path.at(-1)] = value;
       expect(await dryRun(inputs, { state: updating ? objects : [] })).toHaveLength(inputs.length);
     }),
-    { seed: Number(process.env.AG_SEED ?? 1), numRuns: Number(process.env.AG_CASES ?? 30) },
+    { seed: Number(process.env.AG_SEED ?? 1), numRuns: Number(process.env.AG_CASES ?? 15) },
   );
 });

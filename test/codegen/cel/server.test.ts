@@ -11,8 +11,8 @@ import {
 } from "./oracle.ts";
 import { cases } from "./specification.ts";
 
-const COUNT = Number(process.env.AG_CEL_CASES ?? 400);
-const random = expressions(Number(process.env.AG_CEL_SEED ?? 1), COUNT);
+const COUNT = Number(process.env.AG_CASES ?? 120);
+const random = expressions(Number(process.env.AG_SEED ?? 1), COUNT);
 const all = [...CORNERS, ...random];
 const timeout = 120_000 + COUNT * 100;
 

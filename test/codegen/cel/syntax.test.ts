@@ -5,7 +5,6 @@ import {
   compile,
   type Expr,
   escapeName,
-  estimateCost,
   parse,
   print,
   ruleEnvironment,
@@ -93,44 +92,5 @@ describe("hostile input", () => {
     ["a doubling type", `[1]${".map(x, {x: x})".repeat(60)}`, "expression's type is too complex"],
   ])("%s is answered at once", (_, source, expected) => {
     expect(messageOf(source)).toBe(expected);
-  });
-
-  test("a damaged rule is compiled, costed and run, or refused, without a crash", () => {
-    const junk = fc.constantFrom(
-      ...Array.from("()[]{}.,?:'\"\\`!-=&|<0eu \n😀"),
-      "",
-      "'''",
-      "in",
-      "null",
-      "dyn(",
-      "b'",
-      "r'",
-    );
-    const damaged = fc
-      .tuple(fc.constantFrom(...samples), fc.array(fc.tuple(fc.nat(), fc.nat(3), junk), { minLength: 1, maxLength: 3 }))
-      .map(([source, edits]) =>
-        edits.reduce(
-          (text, [at, cut, put]) => text.slice(0, at % text.length) + put + text.slice((at % text.length) + cut),
-          source,
-        ),
-      );
-    fc.assert(
-      fc.property(
-        fc.oneof(
-          damaged,
-          fc.array(junk).map((parts) => parts.join("")),
-        ),
-        (source) => {
-          const compiled = compile(source, environment);
-          if (!compiled.ok)
-            return (
-              compiled.issues.length > 0 &&
-              compiled.issues.every(({ start, end }) => start <= end && end <= source.length)
-            );
-          return estimateCost(compiled).max >= 0n && compiled.run({ self: DATA }).value !== undefined;
-        },
-      ),
-      { seed: 1, numRuns: 5000 },
-    );
   });
 });

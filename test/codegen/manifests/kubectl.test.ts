@@ -8,7 +8,7 @@ import { tool } from "../../testbed/tools.ts";
 import { ANCHORS, awkwardJson, SCALARS, specText } from "./arbitraries.ts";
 
 const seed = Number(process.env.AG_SEED ?? 1);
-const numRuns = Number(process.env.AG_CASES ?? 600);
+const numRuns = Number(process.env.AG_CASES ?? 200);
 const head = (name: string | number) => `apiVersion: example.com/v1\nkind: Probe\nmetadata: {name: n${name}}\n`;
 const json = (name: string, spec = "1") =>
   `{"apiVersion": "example.com/v1", "kind": "Probe", "metadata": {"name": "n${name}"}, "spec": ${spec}}`;

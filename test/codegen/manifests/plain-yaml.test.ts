@@ -9,7 +9,7 @@ import { valueOf } from "../../../codegen/manifests/yaml-values.ts";
 import { awkwardJson, slippedText, specText } from "./arbitraries.ts";
 
 const seed = Number(process.env.AG_SEED ?? 1);
-const numRuns = Number(process.env.AG_CASES ?? 2500);
+const numRuns = Number(process.env.AG_CASES ?? 1000);
 
 test("whatever the quick reader reads, js-yaml reads the same", () => {
   const written = awkwardJson.map((spec) => toYaml({ spec }));

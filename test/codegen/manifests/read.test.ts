@@ -180,3 +180,10 @@ describe("files", () => {
     expect([...readSource(source)].filter((entry) => found.includes(entry))).toHaveLength(4);
   });
 });
+
+test.each([
+  ["```yaml\napiVersion: v1\nkind: Pod\n```\n", "line 1 has a Markdown code fence"],
+  ['// exported\n{"apiVersion":"v1","kind":"Pod"}\n', "line 1 has a // comment"],
+])("what was pasted along with a manifest is named: %j", (text, cause) => {
+  expect(() => parseManifests(text)).toThrow(cause);
+});

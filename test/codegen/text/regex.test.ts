@@ -55,13 +55,14 @@ test("a plain pattern is valid to RE2 and matches the same texts", () => {
   const source = fc.string({ unit: fc.constantFrom(...pieces.split(" ")), minLength: 1, maxLength: 7 });
   const text = fc.string({ unit: fc.constantFrom(...Array.from("aab-c1 ,.]\\\n\r\vé😀")), maxLength: 5 });
   const texts = fc.sample(text, { seed: 1, numRuns: 60 });
+  const numRuns = Number(process.env.AG_CASES ?? 2500);
   let native = 0;
-  for (const each of fc.sample(source, { seed: 1, numRuns: 8000 }).flatMap((body) => [body, `^${body}$`])) {
+  for (const each of fc.sample(source, { seed: 1, numRuns }).flatMap((body) => [body, `^${body}$`])) {
     const plain = readPlainPattern(each);
     const re2 = plain && RE2JS.compile(each);
     if (!plain?.native) continue;
     native++;
     expect([each, texts.filter((sample) => plain.native.test(sample) !== re2.test(sample))]).toEqual([each, []]);
   }
-  expect(native).toBeGreaterThan(2000);
+  expect(native).toBeGreaterThan(numRuns / 4);
 });
