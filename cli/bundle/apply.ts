@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { differs } from "../../codegen/diff/change.ts";
 import type { CustomResourceDefinition } from "../../codegen/kubernetes/definitions.ts";
+import { Groups } from "../../generated/constants.ts";
 import type { Client } from "../../runtime/kube/client.ts";
 import { hasCode } from "../../runtime/kube/errors.ts";
 import type { Resource } from "../../runtime/kube/objects.ts";
@@ -46,6 +47,16 @@ function replacedConversion({ crd, live }: Step): Conversion | undefined {
   };
 }
 
+/** The first marks a CRD of the Go implementation, and the second has cert-manager overwrite the GMC's CA. */
+const HANDED_OVER = ["controller-gen.kubebuilder.io/version", "cert-manager.io/inject-ca-from"] as const;
+
+/** A patch for what an apply leaves, because another manager owns it. An injector that you add later stays. */
+function withoutHandedOver({ crd, live }: Step): object | undefined {
+  const left = HANDED_OVER.filter((key) => live?.metadata.annotations?.[key] && !crd.metadata.annotations?.[key]);
+  if (crd.spec.group !== Groups.v2 || !left.includes(HANDED_OVER[0])) return undefined;
+  return { metadata: { annotations: Object.fromEntries(left.map((key) => [key, null])) } };
+}
+
 async function write(client: Client, step: Step, dryRun: boolean): Promise<LiveCrd> {
   const { name, crd, live } = step;
   const conversion = replacedConversion(step);
@@ -61,7 +72,9 @@ async function write(client: Client, step: Step, dryRun: boolean): Promise<LiveC
     });
     if (dryRun) return patched;
   }
-  return client.apply(CRDS, crd, { ...WRITE, force: true, dryRun });
+  const applied = await client.apply(CRDS, crd, { ...WRITE, force: true, dryRun });
+  const cleanup = dryRun ? undefined : withoutHandedOver(step);
+  return cleanup ? client.patch(CRDS, { name }, cleanup, WRITE) : applied;
 }
 
 async function objections(client: Client, step: Step): Promise<string[]> {

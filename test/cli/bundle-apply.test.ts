@@ -72,9 +72,12 @@ describeWith([...CONTROL_PLANE, "cosign"], "ag bundle apply", () => {
     const caBundle = Buffer.from((await selfSigned("webhook")).cert).toString("base64");
     const { conversion } = (await live(sets)).spec;
     conversion.webhook.clientConfig.caBundle = caBundle;
+    const injected = { "cert-manager.io/inject-ca-from": "gmc-system/serving-cert" };
+    const metadata = { annotations: { ...injected, "controller-gen.kubebuilder.io/version": "v0.21.0" } };
     for (const name of [sets, "egressproxies.actions-gateway.com"]) {
-      expect((await cluster.api.mergePatch(named(name), { spec: { conversion } })).status).toBe(200);
+      expect((await cluster.api.mergePatch(named(name), { metadata, spec: { conversion } })).status).toBe(200);
     }
+    await cluster.api.mergePatch(named("runnertemplates.actions-gateway.com"), { metadata: { annotations: injected } });
 
     const server = createServer((request, response) =>
       response.end(readFileSync(join(cwd, request.url.split("?")[0]))),
@@ -95,6 +98,8 @@ describeWith([...CONTROL_PLANE, "cosign"], "ag bundle apply", () => {
       service: { namespace: "second" },
     });
     expect((await live("egressproxies.actions-gateway.com")).spec.conversion).toEqual({ strategy: "None" });
+    expect((await live(sets)).metadata.annotations).not.toHaveProperty(Object.keys(injected));
+    expect((await live("runnertemplates.actions-gateway.com")).metadata.annotations).toMatchObject(injected);
   });
 
   it("changes nothing when any CRD would strand stored objects", async () => {
