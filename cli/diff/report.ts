@@ -80,6 +80,27 @@ function objectLines(objects: NonNullable<Report["objects"]>, style: Style): str
   return [...lines, `Objects: ${replayed} replayed, ${harmed.length} newly refused or pruned.${note}`];
 }
 
+/** A change to a shape that a schema uses in many places is shown at this many of them. */
+const MOST_REPEATS = 3;
+
+function groupLines(changes: Report["changes"], style: Style): string[] {
+  const alike = new Map<string, Report["changes"]>();
+  for (const change of changes) {
+    const key = `${change.severity} ${change.accepted === undefined} ${change.message}`;
+    const group = alike.get(key) ?? [];
+    alike.set(key, group);
+    group.push(change);
+  }
+  return [...alike.values()].flatMap((group) => {
+    // These say nothing but which field it is.
+    const isShort =
+      group.length <= MOST_REPEATS + 1 || ["field-added", "field-removed", "required"].includes(group[0]?.code ?? "");
+    const lines = (isShort ? group : group.slice(0, MOST_REPEATS)).flatMap((change) => changeLines(change, style));
+    const rest = `            and the same in ${group.length - MOST_REPEATS} more fields, which -o json lists`;
+    return isShort ? lines : [...lines, style.dim(rest)];
+  });
+}
+
 const ORDER = ["breaking", "review", "safe"];
 
 export function renderReport({ ok, changes, objects }: Report, style: Style): string {
@@ -92,9 +113,10 @@ export function renderReport({ ok, changes, objects }: Report, style: Style): st
   }
   const sections = [...groups].flatMap(([title, group]) => [
     style.bold(printable(title)),
-    ...group
-      .toSorted((a, b) => ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity))
-      .flatMap((change) => changeLines(change, style)),
+    ...groupLines(
+      group.toSorted((a, b) => ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity)),
+      style,
+    ),
     "",
   ]);
   const open = changes.filter(({ accepted }) => accepted === undefined);

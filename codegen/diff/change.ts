@@ -76,6 +76,7 @@ export const finding = (
 
 /** A value within a sentence. */
 export function shown(value: unknown): string {
+  if (value === "") return '""';
   const text = typeof value === "string" ? `\`${value.replace(/\s*\n\s*/g, " ").trim()}\`` : stringifyJson(value);
   return text.length > 240 ? `${text.slice(0, 238)}…${typeof value === "string" ? "`" : ""}` : text;
 }

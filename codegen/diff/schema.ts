@@ -3,6 +3,7 @@ import { isObject, type Json } from "../json/value.ts";
 import type { Schema } from "../schema/types.ts";
 import { validateValue } from "../schema/validate.ts";
 import { type Change, type Finding, finding } from "./change.ts";
+import { checkedDefault } from "./defaults.ts";
 import { diffKeywords } from "./keywords.ts";
 import type { Pair } from "./knowledge.ts";
 import { diffRules } from "./rules.ts";
@@ -41,6 +42,8 @@ const has = (value: Json, name: string): boolean => isObject(value) && Object.ha
 class SchemaDiff {
   readonly changes: SchemaChange[] = [];
   descriptions = 0;
+  /** The nodes above the one being compared. */
+  private readonly enclosing: { pair: Pair; path: string[] }[] = [];
 
   node(pair: Pair, path: string[]): void {
     const { before, after } = pair;
@@ -66,8 +69,19 @@ class SchemaDiff {
         }),
       ]);
     }
+    if (before.default === undefined && after.default !== undefined) this.newDefault(path);
+    this.enclosing.push({ pair, path });
     if (before.items && after.items) this.node({ before: before.items, after: after.items }, [...path, "*"]);
     if (from === "object" || from === "any") this.fields(pair, path);
+    this.enclosing.pop();
+  }
+
+  private newDefault(path: string[]): void {
+    for (const { pair, path: probePath } of this.enclosing) {
+      const isParent = probePath.length === path.length - 1;
+      const found = checkedDefault(pair, path.at(-1) ?? "", probePath.length === 0, isParent);
+      if (found) this.changes.push({ ...found, path, probePath, detail: [found.message, probePath] });
+    }
   }
 
   private fields(pair: Pair, path: string[]): void {

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
@@ -33,6 +34,24 @@ describe("ag diff", () => {
       stdout: expect.stringContaining("Nobody runs"),
     });
     expect((await ag(["diff", "old.yaml", "newer.yaml"], { cwd })).exitCode).toBe(1);
+  });
+
+  it("prints what the manual shows", async () => {
+    const { stdout } = await ag(["diff", join(ROOT, "examples/diff/old.yaml"), join(ROOT, "examples/diff/new.yaml")], {
+      cwd: scratch(),
+    });
+    expect(readFileSync(join(ROOT, "docs/diff.md"), "utf8")).toContain(`\`\`\`\n${stdout}\n\`\`\``);
+  });
+
+  it("shows a change that many fields share at a few of them", async () => {
+    const fields = (value: number) =>
+      toYaml(crd(obj(Object.fromEntries("abcdefg".split("").map((name) => [name, int({ default: value })])))));
+    const { stdout } = await ag(["diff", "old.yaml", "-"], {
+      cwd: scratch({ "old.yaml": fields(1) }),
+      input: fields(2),
+    });
+    expect(stdout.match(/the default went/g)).toHaveLength(3);
+    expect(stdout).toMatch(/the same in 4 more fields[^]*7 breaking/);
   });
 
   it("replays objects, and lists those newly refused or pruned", async () => {

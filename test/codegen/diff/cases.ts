@@ -70,6 +70,18 @@ export const PROVABLE: [name: string, before: object, after: object, code: strin
     "unknown-fields",
   ],
   ["a new rule", pair(), pair(rules("self.min <= self.max")), "rule-added"],
+  [
+    "a new default that an old rule refuses",
+    obj({ min: int(), max: int() }, rules("!has(self.min) || !has(self.max) || self.min <= self.max")),
+    obj({ min: int(), max: int({ default: 0 }) }, rules("!has(self.min) || !has(self.max) || self.min <= self.max")),
+    "default-checked",
+  ],
+  [
+    "a new default for one of two exclusive fields",
+    obj({ a: str(), b: str() }, { oneOf: [{ required: ["a"] }, { required: ["b"] }] }),
+    obj({ a: str({ default: "x" }), b: str() }, { oneOf: [{ required: ["a"] }, { required: ["b"] }] }),
+    "default-checked",
+  ],
   ["a stricter rule", pair(rules("self.min <= self.max")), pair(rules("self.min < self.max")), "rule-changed"],
   ["a rule about a literal", names(), names(rules("!self.exists(n, n.startsWith('kube-'))")), "rule-added"],
   ["a field that becomes immutable", str(), str(rules("self == oldSelf")), "rule-added"],
