@@ -1,7 +1,7 @@
 import type { UserInfo } from "../../codegen/admission/types.ts";
 import { mergePatch } from "../../codegen/json/merge-patch.ts";
 import type { JsonObject } from "../../codegen/json/value.ts";
-import { Labels } from "../../generated/constants.ts";
+import { Groups, Labels } from "../../generated/constants.ts";
 import { Catalog } from "../admission/catalog.ts";
 import { describeError, describeObject } from "../admission/describe.ts";
 import { identityOf } from "../admission/identity.ts";
@@ -32,17 +32,18 @@ export async function admitSteps(steps: readonly Step[], rules: Rules, remarks: 
   const chart = installedApi({ values: rules.values, releaseNamespace: rules.releaseNamespace });
   const catalog = new Catalog({ ...chart, policies: rules.policies ?? chart.policies });
   for (const object of rules.state) catalog.add(object);
+  for (const kind of new Set(steps.map(({ object }) => object.kind))) await catalog.load(Groups.v2, kind);
 
   async function admit({ object: wanted, existing, patch, origin }: Step): Promise<JsonObject> {
     const old = existing && wanted.kind === "Namespace" ? asStamped(existing, wanted) : existing;
     const object = asJson(old ? mergePatch(old, patch) : wanted);
     if (old && !patch) return object;
-    await catalog.resource(wanted.apiVersion, wanted.kind);
     const { errors, warnings } = await catalog.cluster.admit({
       operation: old ? "UPDATE" : "CREATE",
       object,
       oldObject: old && asJson(old),
       userInfo: rules.user,
+      verdictOnly: true,
     });
     const name = () => describeObject(identityOf(object));
     for (const error of errors) remarks.refuse(origin, `${name()} would be refused: ${describeError(error)}`);

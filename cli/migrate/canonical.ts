@@ -6,6 +6,7 @@ import { formatQuantity, parseQuantity } from "../../codegen/text/quantity.ts";
 
 /** Structures that mean nothing while they are empty, unlike `emptyDir` or a label selector. */
 const OPTIONAL_PARTS = ["metadata", "resources", "securityContext", "tracing"];
+const OPTIONAL_SWITCHES = ["insecure", "optional"];
 const DURATIONS = /(?:RetryDelay|PodTTL|PodDeadline|WorkerLifetime)$/;
 
 const isQuantity = ({ schema }: SchemaNode): boolean =>
@@ -38,7 +39,7 @@ function isDroppable(node: SchemaNode, parent: string, key: string): boolean {
     const owner = parent.endsWith("Probe") ? "Probe" : "";
     answer =
       OPTIONAL_PARTS.includes(key) ||
-      key === "insecure" ||
+      OPTIONAL_SWITCHES.includes(key) ||
       (schema !== undefined && presence(owner, key, { type }, false) === "nonEmpty");
     known.set(key, answer);
   }

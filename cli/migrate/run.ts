@@ -69,7 +69,8 @@ async function check(options: Options): Promise<Checked> {
       existing,
     );
   }
-  const steps = tenants.map(({ wanted }) => wanted.map((each) => stepFor(each, { ...options, existing, schemas })));
+  const stepOptions = { existing, schemas, overwrite: options.overwrite };
+  const steps = tenants.map(({ wanted }) => wanted.map((each) => stepFor(each, stepOptions)));
   await admitSteps(steps.flat(), liveRules ?? { values, releaseNamespace, state }, remarks);
   return { tenants, steps, remarks, existing, schemas };
 }

@@ -34,9 +34,9 @@ export interface StepOptions {
 }
 
 export function stepFor(wanted: Wanted, { existing: all, schemas, overwrite }: StepOptions): Step {
-  const { object } = wanted;
+  const { object, gateway, origin } = wanted;
   const existing = all.get(object.kind, object.metadata.namespace, object.metadata.name);
-  if (!existing) return { ...wanted, result: "created", fields: [] };
+  if (!existing) return { object, gateway, origin, result: "created", fields: [] };
   const added = additions(existing, object);
   const completed = mergePatch(existing, added);
   const differing = object.spec

@@ -240,7 +240,7 @@ export async function admit(state: State, request: AdmissionRequest): Promise<Ve
     const matches = matchPolicies(state, attributes);
     if (matches.length > 0) verdict.errors = await applyPolicies(state, attributes, matches, admission);
     verdict.allowed = verdict.errors.length === 0;
-    if (verdict.allowed && write) {
+    if (verdict.allowed && write && !request.verdictOnly) {
       verdict.object = kind.stored(write);
       if (write.old) delete (verdict.object as Decoded).metadata.managedFields;
     }

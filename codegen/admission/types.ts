@@ -37,6 +37,8 @@ export interface AdmissionRequest {
   fieldValidation?: FieldValidation;
   /** Keys that the object's source text gave twice, which a parsed object cannot show. */
   duplicateFields?: readonly JsonPath[];
+  /** Leaves `object` out of the verdict, which saves taking it through the storage version. */
+  verdictOnly?: boolean;
 }
 
 export interface AdmissionError {

@@ -18,9 +18,12 @@ export const PLACEHOLDER_UID = "00000000-0000-0000-0000-000000000000";
 
 /** Go leaves out empty strings, lists and maps. */
 function withoutEmpty(fields: JsonObject): JsonObject {
-  const isEmpty = (value: JsonObject[string]) =>
-    !value || (typeof value === "object" && Object.keys(value).length === 0);
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => !isEmpty(value)));
+  const kept: JsonObject = {};
+  for (const key in fields) {
+    const value = fields[key];
+    if (value && (typeof value !== "object" || Object.keys(value).length > 0)) kept[key] = value;
+  }
+  return kept;
 }
 
 /** The object with the metadata that everything has by the time policies see it. */
@@ -75,17 +78,13 @@ export function policyInputs(state: State, attributes: Attributes, matched: Grou
     namespace,
     name,
   });
-  const texts = {
-    object: asLive(object),
-    oldObject: asLive(old),
-    request: described,
-    namespaceObject: kind.resource.namespaced ? namespaceNamed(state, namespace) : null,
-  };
+  const [live, oldObject] = [asLive(object), asLive(old)];
+  const namespaceObject = kind.resource.namespaced ? namespaceNamed(state, namespace) : null;
   // Match conditions see no namespace, and the resource in the version that was asked for.
   const asked = matched === kind.resource ? described : { ...described, resource: described.requestResource };
   return {
-    texts,
-    validations: { ...texts, authorizer },
-    conditions: { ...texts, authorizer, request: asked, namespaceObject: null },
+    texts: { object: live, oldObject, request: described, namespaceObject, authorizer: undefined },
+    validations: { object: live, oldObject, request: described, namespaceObject, authorizer },
+    conditions: { object: live, oldObject, request: asked, namespaceObject: null, authorizer },
   };
 }

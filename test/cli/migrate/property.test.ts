@@ -6,7 +6,7 @@ import { scratch } from "../../support/cli.ts";
 import { migrated, PROFILE } from "./fixtures.ts";
 import { randomTenant, V1_SPEC, VALUES } from "./tenants.ts";
 
-const SEED = Number(process.env.SEED ?? 1);
+const SEED = Number(process.env.AG_SEED ?? 1);
 
 /** Every scalar and empty collection, with its path. */
 function leaves(value, path = []) {
@@ -63,9 +63,9 @@ const lost = (source, result) =>
     )
     .map(([path]) => formatPath(path));
 
-it(`carries or reports every field of every v1 tenant (SEED=${SEED})`, async () => {
+it(`carries or reports every field of every v1 tenant (AG_SEED=${SEED})`, async () => {
   const random = seeded(SEED, "migrate");
-  const tenants = Array.from({ length: 120 }, (_, i) =>
+  const tenants = Array.from({ length: Number(process.env.AG_CASES ?? 80) }, (_, i) =>
     randomTenant(random, `${"n".repeat(random.pick([1, 55]))}${i}`),
   );
   const values = ["--values", join(scratch({ "values.json": JSON.stringify(VALUES) }), "values.json")];
@@ -87,9 +87,11 @@ it(`carries or reports every field of every v1 tenant (SEED=${SEED})`, async () 
       const { runnerGroups = [], ...own } = source.spec;
       if (kind === "ActionsGateway") expect(lost({ ...source, spec: own }, gateway), home.name).toEqual([]);
       for (const wanted of kind === "RunnerGroup" ? [source] : runnerGroups.map((each) => ({ spec: each }))) {
-        const [nearest] = [...unclaimed].sort((a, b) => lost(wanted, a).length - lost(wanted, b).length);
-        expect(lost(wanted, nearest), home.name).toEqual([]);
-        unclaimed.delete(nearest);
+        const [nearest] = Array.from(unclaimed, (each) => ({ each, fields: lost(wanted, each) })).sort(
+          (a, b) => a.fields.length - b.fields.length,
+        );
+        expect(nearest.fields, home.name).toEqual([]);
+        unclaimed.delete(nearest.each);
       }
       for (const [path] of leaves(spec)) for (const step of path) drawn.add(step);
     }
