@@ -17,7 +17,7 @@ export const Annotations = {
   runnerName: "actions-gateway.com/runner-name",
   /** On Classic worker pods: the attempt of the job's run. */
   runAttempt: "actions-gateway.com/run-attempt",
-  /** On worker pods: the job's result, if it came before the end. */
+  /** On worker pods: when GitHub said that the job was over. */
   jobCompleted: "actions-gateway.com/job-completed",
   /** On a scale set's worker pods: the runner's id at GitHub. */
   runnerId: "actions-gateway.com/runner-id",

@@ -43,7 +43,7 @@ export const Annotations = constants("Annotation keys.", {
   workflow: ["actions-gateway.com/workflow", "On worker pods: the job's workflow, once known."],
   runnerName: ["actions-gateway.com/runner-name", "On worker pods: the runner that GitHub names for the job."],
   runAttempt: ["actions-gateway.com/run-attempt", "On Classic worker pods: the attempt of the job's run."],
-  jobCompleted: ["actions-gateway.com/job-completed", "On worker pods: the job's result, if it came before the end."],
+  jobCompleted: ["actions-gateway.com/job-completed", "On worker pods: when GitHub said that the job was over."],
   runnerId: ["actions-gateway.com/runner-id", "On a scale set's worker pods: the runner's id at GitHub."],
   scaleSet: ["actions-gateway.com/scale-set", "On a scale set's worker pods: its name at GitHub."],
   workerPod: ["actions-gateway.com/worker-pod", "On job Secrets: the pod that mounts it."],

@@ -8,6 +8,7 @@ import { gateway } from "./kinds/gateway.ts";
 import { runnerSet } from "./kinds/runner-set.ts";
 import { clusterRunnerTemplate, runnerTemplate } from "./kinds/templates.ts";
 import { runnerGroup, v1Gateway } from "./kinds/v1.ts";
+import { observability } from "./monitoring.ts";
 import { names } from "./names.ts";
 import { Impairment, status, Verdicts } from "./status.ts";
 import { verdict } from "./verdict.ts";
@@ -21,4 +22,5 @@ export const runtime = {
   status,
   documents: { verdict },
   components: [gmc, agc, proxy, incusRunner],
+  monitoring: observability,
 };

@@ -69,7 +69,7 @@ export function defineProject(options: ProjectOptions): Project {
     "runtime",
     options.runtime ?? {},
     [],
-    ["constants", "names", "status", "documents", "components", "reference"],
+    ["constants", "names", "status", "documents", "components", "monitoring", "reference"],
   );
   const { kubernetes = KUBERNETES_VERSIONS[0] } = options;
   if (!KUBERNETES_VERSIONS.includes(kubernetes)) {

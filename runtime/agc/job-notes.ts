@@ -2,6 +2,7 @@ import { Annotations } from "../../generated/constants.ts";
 import type { JobMessage } from "../github/messages.ts";
 import { pods } from "../kube/builtin.ts";
 import { hasCode, tolerate } from "../kube/errors.ts";
+import { timestamp } from "../kube/objects.ts";
 import { seriesOf } from "./fleet.ts";
 import type { FleetHost, JobIdentity } from "./types.ts";
 import { type HeldPod, jobAnnotations, readWorker } from "./worker-pod.ts";
@@ -38,7 +39,7 @@ export class JobNotes {
   }
 
   async #apply(message: JobMessage): Promise<void> {
-    const { owner, repository, runId, runnerName, displayName: name, workflowRef: workflow, result } = message;
+    const { owner, repository, runId, runnerName, displayName: name, workflowRef: workflow } = message;
     const job: JobIdentity = { owner, repository, runId, runnerName, name, workflow };
     const { secrets } = this.#workers;
     const pod = this.#workers.get(runnerName);
@@ -50,15 +51,15 @@ export class JobNotes {
       pod && isNews && this.#annotate(pod, { ...jobAnnotations(job), [Annotations.jobCompleted]: null }),
     ]);
     // A job that failed by itself must not pass for a lost one, whatever then becomes of its pod.
-    if (!started) await this.#markCompleted(runnerName, result);
+    if (!started) await this.#markCompleted(runnerName);
   }
 
   /** Writes only to a version of the pod that nobody had deleted, so the mark proves that the job ended first. */
-  async #markCompleted(name: string, result: string): Promise<void> {
+  async #markCompleted(name: string): Promise<void> {
     let pod = this.#workers.get(name);
     while (pod && pod.phase !== "ended" && pod.disruptedAt === undefined && !pod.jobCompleted) {
       try {
-        return await this.#annotate(pod, { [Annotations.jobCompleted]: result }, pod.metadata.resourceVersion);
+        return await this.#annotate(pod, { [Annotations.jobCompleted]: timestamp() }, pod.metadata.resourceVersion);
       } catch (error) {
         if (!hasCode(error, 409)) throw error;
         const fresh = await this.#host.agc.client.get(pods, pod.metadata);

@@ -31,6 +31,16 @@ export const LAG_MS = 30_000;
 /** An evicting kubelet reports the runner's end first, and the eviction once the whole pod is down. */
 const VERDICT_WAIT_MS = 10_000;
 
+/** A runner that is told to stop fails its job and has ended within this time. */
+const SHUTDOWN_MS = 60_000;
+
+/** Whether something took the pod before its job, if it had one, was over. */
+export function wasCutShort(pod: HeldPod, gone: boolean): boolean {
+  const { disruptedAt, completedAt } = pod;
+  if (completedAt === undefined) return disruptedAt !== undefined || (gone && pod.phase !== "ended");
+  return pod.evicted && (disruptedAt ?? Infinity) - completedAt < SHUTDOWN_MS;
+}
+
 /**
  * One fleet's job Secrets, by pod name. A Secret also marks a worker whose fate is still open: it is deleted only
  * after any loss of its job is stored. So a Secret without a pod is a worker that vanished while nobody watched.
@@ -88,10 +98,7 @@ export class JobSecrets {
     const entry = pod && this.#entries.get(pod.name);
     if (!entry || entry.closing) return;
     entry.job ??= pod.job;
-    // Equal times cannot tell whether the job or the disruption ended it.
-    const unseen = pod.disruptedAt === undefined || pod.disruptedAt === pod.endedAt;
-    const cutShort = pod.disruptedAt !== undefined || (!now && pod.phase !== "ended");
-    if (cutShort && (pod.evicted || !pod.jobCompleted)) this.#report(pod.name, entry, unseen);
+    if (wasCutShort(pod, !now)) this.#report(pod.name, entry);
     if (!now || (now.phase === "ended" && !now.lingering)) void this.close(pod.name);
     else if (now.phase === "ended") this.#later(pod.name, VERDICT_WAIT_MS, () => void this.close(pod.name));
   }
@@ -119,16 +126,16 @@ export class JobSecrets {
     if (!entry) return;
     if (pod === "unknown") return this.#later(name, 1000, () => this.#look(name, mayHaveRun));
     if (pod) return this.observe(pod, undefined);
-    if (mayHaveRun) this.#report(name, entry, true);
+    if (mayHaveRun) this.#report(name, entry);
     void this.close(name);
   }
 
-  #report(name: string, entry: Entry, unseen: boolean): void {
+  #report(name: string, entry: Entry): void {
     const { reruns } = this.#host;
     const fleet = this.#host.fleet();
     if (entry.reported) return;
-    if (entry.job) entry.reported = reruns.lost(fleet, entry.job, { unseen });
-    else if (fleet.protocol === "ScaleSet") entry.reported = reruns.runnerLost(name, unseen);
+    if (entry.job) entry.reported = reruns.lost(fleet, entry.job);
+    else if (fleet.protocol === "ScaleSet") entry.reported = reruns.runnerLost(name);
     entry.reported?.catch(() => {});
   }
 

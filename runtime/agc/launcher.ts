@@ -17,6 +17,9 @@ if [ -n "$PROXY_CA_CERT_PATH$GITHUB_CA_CERT_PATH" ]; then
   export SSL_CERT_FILE="$bundle" NODE_EXTRA_CA_CERTS="$bundle"
   export GIT_SSL_CAINFO="\${GIT_SSL_CAINFO:-$bundle}" GIT_PROXY_SSL_CAINFO="\${GIT_PROXY_SSL_CAINFO:-$bundle}"
   export REQUESTS_CA_BUNDLE="\${REQUESTS_CA_BUNDLE:-$bundle}"
+  # No variable tells curl what to trust for a proxy.
+  [ -z "$PROXY_CA_CERT_PATH" ] || printf '\\nproxy-cacert = "%s"\\n' "$PROXY_CA_CERT_PATH" >>.curlrc
+  export CURL_HOME="\${CURL_HOME:-$PWD}"
 fi
 exec "$@"`;
 
@@ -30,21 +33,24 @@ export const VERSION_REFUSED = 7;
  * Runs GitHub's run.sh under a PID 1 that has its SIGTERM relay in place first. Job control keeps the child from
  * inheriting an ignored SIGINT, which is the signal that run.sh passes on.
  */
-const RELAY = `set -m
-stopping= runner= timer=
+const RELAY = `stopping= runner= timer=
 relay() {
   stopping=1
   [ -n "$runner" ] && [ -z "$timer" ] || return 0
   kill -TERM "$runner"
+  set -m
   { sleep "\${WORKER_SHUTDOWN_GRACE:-25s}" && kill -KILL "$runner"; } >/dev/null 2>&1 &
   timer=$!
+  set +m
 }
 trap relay TERM INT
 config=$(cat "$PAYLOAD_SECRET_PATH/${DataKeys.jitConfig}") || exit 1
 [ -z "$stopping" ] || exit 143
+set -m
 ACTIONS_RUNNER_INPUT_JITCONFIG=$config RUNNER_MANUALLY_TRAP_SIG=1 \\
   ACTIONS_RUNNER_RETURN_VERSION_DEPRECATED_EXIT_CODE=1 ./run.sh &
 runner=$!
+set +m
 [ -z "$stopping" ] || relay
 while kill -0 "$runner" 2>/dev/null; do wait "$runner"; done
 wait "$runner"

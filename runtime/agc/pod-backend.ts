@@ -13,14 +13,18 @@ function reapReason(worker: HeldPod, reason: RetireReason, { mode }: FleetHost):
   return reason === "start-timeout" ? "pending_deadline" : reason.replaceAll("-", "_");
 }
 
+/** What the names of all its pods start with. A long name is cut short and hashed, so samples tell it best. */
+function namePrefix(owner: string): string {
+  const [first = "", ...others] = Array.from("0123456789", (digit) => Names.workerPod(owner, digit.repeat(8)));
+  let length = 0;
+  while (others.every((name) => name[length] === first[length])) length++;
+  return first.slice(0, length);
+}
+
 /** Pods as a scaler's workers: those of one RunnerSet whose runners are registered in one scale set. */
 export function podBackend(host: FleetHost, workers: WorkerStore, scaleSet: string): Backend<HeldPod> {
   const owner = host.fleet.name;
-  const [one = "", other = ""] = ["a", "b"].map((id) => Names.workerPod(owner, id));
-  const prefix = one.slice(
-    0,
-    Array.from(one).findIndex((letter, index) => letter !== other[index]),
-  );
+  const prefix = namePrefix(owner);
   /** Workers that still finish their jobs under a label that the set no longer has. */
   const elsewhere = () => workers.all().filter((worker) => worker.scaleSet !== scaleSet && holdsSlot(worker)).length;
   return {

@@ -26,10 +26,7 @@ type Judgement = { lost: Loss[]; obstacle?: string };
 /** Which of the losses a finished run still suffers from, and what forbids GitHub's all-or-nothing re-run. */
 export function judge(run: Run, jobs: RunJob[], losses: Loss[]): Judgement {
   const lossOf = (job: RunJob) =>
-    losses.find(
-      ({ runnerName, attempt = run.attempt, unseen }) =>
-        runnerName === job.runnerName && attempt === run.attempt && !(unseen && job.hasFailedStep),
-    );
+    losses.find(({ runnerName, attempt = run.attempt }) => runnerName === job.runnerName && attempt === run.attempt);
   const failed = jobs.filter(({ conclusion }) => FAILED.includes(conclusion));
   const lost = failed.flatMap((job) => lossOf(job) ?? []);
   const ownCancel = lost.some(({ cancelled }) => cancelled);
@@ -73,15 +70,14 @@ export class Reruns {
   }
 
   /** Resolves once the loss is stored. Reports of one loss merge. */
-  async lost(fleet: Fleet, job: JobIdentity, how: Pick<Loss, "unseen" | "cancelled"> = {}): Promise<void> {
+  async lost(fleet: Fleet, job: JobIdentity, how: Pick<Loss, "cancelled"> = {}): Promise<void> {
     if (fleet.maxEvictionRetries === 0) return;
     const now = Date.now();
     const { runnerName, attempt } = job;
     const record = (this.#store.data.runs[keyOf(job)] ??= { attempts: [], losses: [], touchedAt: now });
     record.touchedAt = now;
     const known = record.losses.find((each) => each.runnerName === runnerName && each.attempt === attempt);
-    if (known)
-      Object.assign(known, { cancelled: known.cancelled || how.cancelled, unseen: known.unseen && how.unseen });
+    if (known) known.cancelled ||= how.cancelled;
     else {
       const owner = { name: fleet.name, uid: fleet.owner.uid, budget: fleet.maxEvictionRetries };
       const dueAt = now + fleet.evictionRetryDelayMs;
@@ -92,18 +88,17 @@ export class Reruns {
   }
 
   /** A runner lost its pod, and a message may yet say that it had a job. */
-  runnerLost(name: string, unseen: boolean): Promise<void> {
-    this.#store.data.runners[name] ??= { at: Date.now(), unseen };
+  runnerLost(name: string): Promise<void> {
+    this.#store.data.runners[name] ??= Date.now();
     return this.#save();
   }
 
   /** GitHub has named a runner's job. */
   async identify(fleet: Fleet, job: JobIdentity): Promise<void> {
     const { runners } = this.#store.data;
-    const runner = Object.hasOwn(runners, job.runnerName) && runners[job.runnerName];
-    if (!runner) return;
+    if (!Object.hasOwn(runners, job.runnerName)) return;
     delete runners[job.runnerName];
-    await this.lost(fleet, job, { unseen: runner.unseen });
+    await this.lost(fleet, job);
   }
 
   /** One of the run's jobs has ended, so the run may have. */
@@ -113,7 +108,7 @@ export class Reruns {
 
   #save(): Promise<void> {
     const { runs, runners } = this.#store.data;
-    for (const [index, [name, { at }]] of Object.entries(runners).reverse().entries()) {
+    for (const [index, [name, at]] of Object.entries(runners).reverse().entries()) {
       if (index >= MAX_RUNNERS || Date.now() - at > HOUR_MS) delete runners[name];
     }
     const open = ({ losses }: RunRecord) => Number(losses.length > 0);

@@ -10,8 +10,6 @@ export interface Loss extends Pick<JobIdentity, "runnerName" | "name" | "attempt
   fleet: { name: string; uid: string; budget: number };
   /** No re-run before this. */
   dueAt: number;
-  /** The order of events is not known, so the job may have failed by itself first. */
-  unseen?: boolean;
   /** The AGC itself cancelled the run. */
   cancelled?: boolean;
 }
@@ -26,8 +24,8 @@ export interface RunRecord {
 export interface State {
   /** By `owner/repository/id`. */
   runs: Record<string, RunRecord>;
-  /** Runners that lost their pod before GitHub had said whether they had a job, by name. */
-  runners: Record<string, { at: number; unseen: boolean }>;
+  /** Runners that lost their pod before GitHub had said whether they had a job: when, by name. */
+  runners: Record<string, number>;
   /** By the uid of the RunnerSet and the name of the scale set, with a slash between. */
   scaleSets: Record<string, { id: number; group: number; session?: string }>;
 }

@@ -10,6 +10,8 @@ export interface HeldPod extends WorkerPod {
   deadline: number | undefined;
   /** Its kubelet stopped it, which shows only afterwards: the job's failure may be known first. */
   evicted: boolean;
+  /** When GitHub was heard to say that its job was over, if nobody had deleted the pod by then. */
+  completedAt: number | undefined;
   /** The scheduler's words. */
   unschedulable: string | undefined;
   /** Why its runner has not started, as the kubelet puts it. */
@@ -92,12 +94,13 @@ export function readWorker(pod: Pod): HeldPod {
     startedAt,
     endedAt,
     exitCode: state?.terminated?.exitCode,
-    disruptedAt: disruption(pod, endedAt),
+    disruptedAt: disruption(pod, timeOf(state?.terminated?.finishedAt)),
     evicted: isEvicted(pod),
     retainUntil: undefined,
     deadline: timeOf(deletionTimestamp),
     runnerId: Number(notes[Annotations.runnerId]) || undefined,
     jobCompleted: notes[Annotations.jobCompleted] !== undefined,
+    completedAt: timeOf(notes[Annotations.jobCompleted]),
     job: readJob(notes),
     secretName: spec?.volumes?.find((volume) => volume.name === JOB_VOLUME)?.secret?.secretName ?? "",
     classic: labels?.[Labels.planId] !== undefined,

@@ -22,8 +22,6 @@ export interface RunJob extends Run {
   name: string;
   /** "" when no runner took the job. */
   runnerName: string;
-  /** One of its steps ended in failure, as opposed to being cut short. */
-  hasFailedStep: boolean;
 }
 
 export type RerunOutcome =
@@ -69,7 +67,6 @@ export class Runs {
       id: job.number("id"),
       name: job.string("name", ""),
       runnerName: job.string("runner_name", ""),
-      hasFailedStep: job.objects("steps").some((step) => step.string("conclusion", "") === "failure"),
     }));
   }
 

@@ -8,6 +8,7 @@ const NEEDED: Tool[] = [
   "kustomize",
   "cosign",
   "vault",
+  "prometheus",
   "node-24",
   "actions-runner",
 ];

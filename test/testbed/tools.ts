@@ -25,6 +25,7 @@ const TOOLS = {
   kustomize: { folder: "kustomize-5.8.1", packages: ["kustomize=5.8.1"] },
   cosign: { folder: "cosign-3.0.4", packages: ["cosign=3.0.4"] },
   vault: { folder: "vault-1.21.4", packages: ["vault=1.21.4"] },
+  prometheus: { folder: "prometheus-2.34.0", packages: ["prometheus=2.34.0"] },
   coredns: { folder: "coredns-1.8.4", packages: ["coredns=1.8.4"] },
   "actions-runner": { folder: "actions-runner-2.324.0", packages: ["actions-runner=2.324.0"] },
   "node-24": { folder: "node-24.16.0", packages: ["nodejs=24.16.0"], bin: "node" },

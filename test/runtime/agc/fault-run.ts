@@ -41,6 +41,8 @@ export async function runFaults(platform: Platform, rig: Rig, { ceilings, mishap
     const job = runningJob();
     const pod = job?.runner?.name;
     if (!pod || !mayHarm(job.id) || job.attempt > 3 || !kubelet.running().includes(pod)) return;
+    // Nothing can tell a job that fails just as its pod is taken from one that fails because of it.
+    if (job.spec.result === "failed") return;
     harmed.add(pod);
     return act(pod);
   };

@@ -13,6 +13,8 @@ export interface RigOptions {
   v1?: boolean;
   namespaceLabels?: Record<string, string>;
   env?: NodeJS.ProcessEnv;
+  /** The Node that runs the AGC. */
+  node?: string;
 }
 
 export type Rig = Awaited<ReturnType<typeof startRig>>;
@@ -49,7 +51,7 @@ export async function startRig(platform: Platform, namespace: string, options: R
     /** The gateway `main`'s, unless another Deployment is named. */
     async startAgc(name = ownName) {
       const env = { ...QUICK, ...options.env };
-      const agc = await platform.startAgc(namespace, { name, githubUrl: fake.url, env });
+      const agc = await platform.startAgc(namespace, { name, githubUrl: fake.url, env, node: options.node });
       agcs.push(agc);
       if (name === ownName) rig.agc = agc;
       return agc;

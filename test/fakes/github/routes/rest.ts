@@ -24,7 +24,6 @@ const showJob = (job: Job) => ({
   labels: job.labels,
   runner_id: job.runner?.id ?? null,
   runner_name: job.runner?.name ?? null,
-  steps: job.result && job.runner ? [{ conclusion: job.interrupted ? "cancelled" : CONCLUSIONS[job.result] }] : [],
 });
 
 function page<T>({ url }: Request, key: string, items: T[], show: (item: T) => object) {

@@ -48,13 +48,13 @@ export function reruns(scenario: Scenario) {
     async (rig) => {
       const { fake, kubelet } = rig;
       const set = await rig.serve("linux", { minRunners: 1 });
-      const [known, failing] = [await rig.startJob(), await rig.startJob()];
+      const [known, finished] = [await rig.startJob(), await rig.startJob()];
       await eventually(() => fake.scaleSets()[0].idle === 1);
       await rig.agc.stop();
       const unheard = fake.queueJob({ labels: "linux", durationMs: -1 });
       fake.world.fill([...fake.world.sets.values()][0], 10);
-      fake.finishJob(failing.id, "failed");
-      for (const name of [known.pod, failing.pod, fake.job(unheard.id).runnerName as string])
+      fake.finishJob(finished.id);
+      for (const name of [known.pod, finished.pod, fake.job(unheard.id).runnerName as string])
         await kubelet.vanish(name);
       await rig.patch(set, { spec: { minRunners: 0 } });
       await rig.startAgc();
@@ -78,6 +78,8 @@ export function reruns(scenario: Scenario) {
       const [failed, killed, cancelled] = [await rig.startJob(), await rig.startJob(), await rig.startJob()];
       const sibling = await rig.startJob({ runId: cancelled.runId, name: "lint" });
       fake.finishJob(failed.id, "failed");
+      await eventually(async () => (await rig.get("Pod", failed.pod)).status.phase === "Succeeded");
+      await eventually(async () => (await rig.jobSecrets()).length === 3);
       await kubelet.drain(failed.pod);
       kubelet.crash(killed.pod);
       await kubelet.drain(cancelled.pod);
