@@ -1,4 +1,4 @@
-import { HealthyStatus, Remedies } from "../../generated/conditions.ts";
+import { HealthyStatus, Reason, Remedies } from "../../generated/conditions.ts";
 import { Impairment } from "../../generated/constants.ts";
 import type { Deployment, Event, Pod } from "../../runtime/kube/builtin.ts";
 import type { Condition, WithStatus } from "../../runtime/kube/status.ts";
@@ -38,6 +38,12 @@ const BLOCKING = [
 /** A v1 gateway gives one reason for both statuses, and its Ready only points at its other conditions. */
 const V1_REASONS = { AGCReady: "AGCNotReady", ProxyReady: "ProxyNotReady" };
 const V1_POINTERS = ["AllAvailable", "Degraded", "CredentialUnavailable"];
+/** What a reason always brings with it, under a remedy that would mislead. */
+const CONSEQUENCES = new Map<string, string[]>([
+  [Reason.TokenUnavailable, [Reason.Unauthorized, Reason.NoActiveSessions]],
+  [Reason.Unauthorized, [Reason.NoActiveSessions]],
+  [Reason.VersionTooOld, [Reason.NoActiveSessions]],
+]);
 
 function fromCondition({ type, message, ...condition }: Condition): Finding {
   const reason = lookUp(V1_REASONS, condition.reason) ?? condition.reason;
@@ -58,7 +64,10 @@ export function conditionFindings(object: WithStatus, controller: string, explai
   );
   const causes = unhealthy.filter(({ reason }) => unhealthy.length === 1 || !V1_POINTERS.includes(reason));
   const hasDeeperCause = causes.some(({ type }) => ["Ready", "Degraded", "CredentialUnavailable"].includes(type));
-  const findings = causes.filter(({ type }) => !(hasDeeperCause && AVAILABILITY.includes(type))).map(fromCondition);
+  const findings = causes
+    .filter(({ type }) => !(hasDeeperCause && AVAILABILITY.includes(type)))
+    .filter(({ reason }) => !causes.some((other) => CONSEQUENCES.get(other.reason)?.includes(reason)))
+    .map(fromCondition);
   if (!metadata.deletionTimestamp && (status?.observedGeneration ?? 0) < (metadata.generation ?? 0)) {
     const message = `${controller} has not yet acted on generation ${metadata.generation}`;
     findings.unshift(

@@ -125,7 +125,15 @@ describeWith(CONTROL_PLANE, "ag status", () => {
   });
 
   test("does not believe a set whose AGC has gone, and names what holds a deletion up", async () => {
-    const { team, gateway } = await running("stuck");
+    const { team, gateway, set } = await running("stuck");
+    await serve(
+      team,
+      set,
+      condition("Degraded", "True", "Unauthorized"),
+      condition("CredentialUnavailable", "True", "TokenUnavailable"),
+    );
+    expect(await findings("-n", "stuck")).toEqual(["linux blocker TokenUnavailable"]);
+    await serve(team, set);
     await team.setReady("main-agc", 0);
     await team.condition(gateway, "Ready", "False/AGCNotReady");
     expect(await findings("-n", "stuck")).toEqual(["main blocker AGCNotReady", "linux blocker AGCNotReady"]);
