@@ -23,6 +23,8 @@ export const Annotations = {
   runnerId: "actions-gateway.com/runner-id",
   /** On a scale set's worker pods: its name at GitHub. */
   scaleSet: "actions-gateway.com/scale-set",
+  /** On worker pods: the template and the route that they were built from. */
+  revision: "actions-gateway.com/revision",
   /** On job Secrets: the pod that mounts it. */
   workerPod: "actions-gateway.com/worker-pod",
   /** On a v2beta1 RunnerSet: the `acquisitionProtocol` of its v2alpha1 form. */

@@ -46,6 +46,7 @@ export const Annotations = constants("Annotation keys.", {
   jobCompleted: ["actions-gateway.com/job-completed", "On worker pods: when GitHub said that the job was over."],
   runnerId: ["actions-gateway.com/runner-id", "On a scale set's worker pods: the runner's id at GitHub."],
   scaleSet: ["actions-gateway.com/scale-set", "On a scale set's worker pods: its name at GitHub."],
+  revision: ["actions-gateway.com/revision", "On worker pods: the template and the route that they were built from."],
   workerPod: ["actions-gateway.com/worker-pod", "On job Secrets: the pod that mounts it."],
   acquisitionProtocol: [
     "conversion.actions-gateway.com/acquisition-protocol",

@@ -33,6 +33,9 @@ const MAX_INT32 = 2 ** 31 - 1;
 /** The kubelet expands `$(NAME)` in commands and values, and reads `$$` as `$`. */
 const literal = (text: string) => text.replaceAll("$", () => "$$");
 
+export const revisionOf = ({ template: { metadata }, route }: Blueprint): string =>
+  `${metadata.uid}/${metadata.generation}/${route.id}`;
+
 function templateOf({ spec }: Template) {
   return (spec?.podTemplate ?? {}) as { metadata?: Pick<Pod["metadata"], "labels" | "annotations">; spec?: PodSpec };
 }
@@ -159,6 +162,7 @@ export function buildPod(blueprint: Blueprint, order: WorkerOrder, occupied: num
         ...WorkerDefaults.annotations,
         ...metadata?.annotations,
         ...order.annotations,
+        [Annotations.revision]: revisionOf(blueprint),
         ...(order.job && jobAnnotations(order.job)),
       },
     },

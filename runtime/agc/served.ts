@@ -9,7 +9,7 @@ import type { Mode } from "../scaler/types.ts";
 import { startClassic } from "./classic/index.ts";
 import { type Assessment, assess, EVENT_OF_CONDITION, type Facts } from "./conditions.ts";
 import { type FleetObject, fleetOf, seriesOf } from "./fleet.ts";
-import type { Blueprint } from "./pod.ts";
+import { type Blueprint, revisionOf } from "./pod.ts";
 import { type Resolution, resolve } from "./resolve.ts";
 import { ScaleSetAcquirer, type ScaleSetHost } from "./scale-set.ts";
 import type { StateStore } from "./state.ts";
@@ -110,7 +110,7 @@ export class ServedFleet implements ScaleSetHost {
       this.#object.metadata.generation,
       this.fleet.maxListeners,
       runnerGroup,
-      template?.metadata.generation,
+      this.blueprint && revisionOf(this.blueprint),
     ].join();
     if (applied === this.#applied) return resolution;
     this.#applied = applied;

@@ -1,6 +1,7 @@
 import { DataKeys, Labels, Managers, V1Names } from "../../generated/constants.ts";
 import { Names } from "../../generated/names.ts";
 import { configMaps } from "../kube/builtin.ts";
+import { hasCode } from "../kube/errors.ts";
 import type { OwnerReference } from "../kube/objects.ts";
 import { retry, sleep } from "../process/backoff.ts";
 import type { Agc, JobIdentity } from "./types.ts";
@@ -31,6 +32,9 @@ export interface State {
 }
 
 const RETRY = { initialMs: 200, maxMs: 10_000 };
+/** A quota or a policy may forbid the ConfigMap for good. Jobs must not wait on that. */
+const REFUSALS = [403, 413, 422];
+const REFUSALS_BELIEVED = 5;
 const WRITE_INTERVAL_MS = 50;
 
 /** What must outlive the process and has no pod to carry it, in one ConfigMap that goes with the gateway. */
@@ -63,12 +67,15 @@ export class StateStore {
     }
   }
 
-  /** Resolves once `data` as it is now is stored, however long that takes. Callers share writes, and need not wait. */
+  /** Resolves once `data` as it is now is stored, through any outage. Callers share writes, and need not wait. */
   save(): Promise<void> {
     if (this.#next) return this.#next;
     const next = this.#last.then(() => {
       this.#next = undefined;
-      return this.#persist(() => this.#write());
+      return this.#persist(() => this.#write()).catch((err: unknown) => {
+        if (!hasCode(err, ...REFUSALS)) throw err;
+        this.#agc.log.error({ err }, "the state cannot be stored, so a restart would forget pending re-runs");
+      });
     });
     this.#last = next.then(
       () => sleep(WRITE_INTERVAL_MS),
@@ -90,7 +97,10 @@ export class StateStore {
   }
 
   #persist<T>(call: () => Promise<T>): Promise<T> {
-    const onError = (err: unknown) => this.#agc.log.warn({ err, configMap: this.#name.name }, "cannot reach the state");
+    const onError = (err: unknown, failures: number) => {
+      if (hasCode(err, ...REFUSALS) && failures >= REFUSALS_BELIEVED) throw err;
+      this.#agc.log.warn({ err, configMap: this.#name.name }, "cannot reach the state");
+    };
     return retry(call, { ...RETRY, signal: this.#signal, onError });
   }
 }

@@ -4,6 +4,7 @@ import type { JobIdentity, WorkerPod } from "./types.ts";
 
 export interface HeldPod extends WorkerPod {
   classic: boolean;
+  revision: string | undefined;
   /** The scale set that its runner is registered in. */
   scaleSet: string | undefined;
   /** When it must be gone, once it is being deleted. */
@@ -97,6 +98,8 @@ export function readWorker(pod: Pod): HeldPod {
     disruptedAt: disruption(pod, timeOf(state?.terminated?.finishedAt)),
     evicted: isEvicted(pod),
     retainUntil: undefined,
+    outdated: false,
+    revision: notes[Annotations.revision],
     deadline: timeOf(deletionTimestamp),
     runnerId: Number(notes[Annotations.runnerId]) || undefined,
     jobCompleted: notes[Annotations.jobCompleted] !== undefined,

@@ -8,7 +8,7 @@ import { CreateRefused } from "../scaler/types.ts";
 import type { Caches } from "./caches.ts";
 import { seriesOf } from "./fleet.ts";
 import { JobSecrets } from "./job-secrets.ts";
-import { type Blueprint, buildPod, buildSecret } from "./pod.ts";
+import { type Blueprint, buildPod, buildSecret, revisionOf } from "./pod.ts";
 import { isQuotaRefusal, QuotaRoom } from "./quota.ts";
 import type { Reruns } from "./reruns.ts";
 import type { FleetHost, JobIdentity, ReapReason, Slot, WorkerOrder, WorkerPod, Workers } from "./types.ts";
@@ -113,8 +113,9 @@ export class WorkerStore implements Workers {
     if (this.#beforeReap || now?.deadline) this.#wake(Date.now());
   }
 
-  /** The fleet or the mode may have changed. */
+  /** The fleet, its blueprint or the mode has changed. */
   update(): void {
+    this.denial = undefined;
     for (const worker of this.all()) this.#adjust(worker);
     this.#wake(Date.now());
   }
@@ -268,6 +269,8 @@ export class WorkerStore implements Workers {
 
   /** Sets what depends on the fleet and on the time. */
   #adjust(worker: HeldPod): void {
+    const { blueprint } = this.#host;
+    worker.outdated = blueprint !== undefined && worker.revision !== revisionOf(blueprint);
     if (Date.now() >= (worker.deadline ?? Infinity) + NODE_LOST_MS) {
       Object.assign(worker, { phase: "ended", lingering: false, endedAt: worker.endedAt ?? worker.deadline });
     }

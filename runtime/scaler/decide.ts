@@ -48,6 +48,7 @@ function reasonToRetire(runner: Runner, { policy, mode }: Situation<Worker>, due
   if (!worker || activity === "busy") return undefined;
   if (worker.phase === "stopping") return "ended";
   if (mode === "drain") return "drain";
+  if (worker.outdated) return "outdated";
   const startedAt = worker.startingSince ?? createdAt;
   if (worker.phase === "starting" && due(startedAt + policy.startTimeoutMs)) return "start-timeout";
   return due(createdAt + policy.maxIdleMs) ? "idle-too-long" : undefined;

@@ -22,6 +22,8 @@ export interface Worker {
   retainUntil?: number;
   /** The runner has ended, but something beside it still runs, so it holds its slot even while it is retained. */
   lingering?: boolean;
+  /** A new worker would be built differently, so this one is replaced unless it has a job. */
+  outdated?: boolean;
   /** Set it if `onJob` stamps completion on the worker, so that a restarted scaler knows. */
   jobCompleted?: boolean;
 }
@@ -80,6 +82,7 @@ export type RetireReason =
   | "scale-down"
   | "drain"
   | "idle-too-long"
+  | "outdated"
   | "start-timeout"
   /** It runs, but is not connected to GitHub. */
   | "offline"

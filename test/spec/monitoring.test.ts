@@ -59,7 +59,7 @@ describeWith(["prometheus"], "in a real Prometheus", () => {
     writeFiles(cwd, { "prometheus.yml": JSON.stringify(config) });
     const address = `127.0.0.1:${await freePort()}`;
     const prometheus = startDaemon(tool("prometheus"), [`--web.listen-address=${address}`], { cwd });
-    onTestFinished(async () => void (await prometheus.stop()));
+    onTestFinished(() => prometheus.stop().then(() => {}));
     async function ask(query: string) {
       const response = await fetch(`http://${address}/api/v1/query?${new URLSearchParams({ query })}`);
       const { status, error, data } = JSON.parse(await response.text());

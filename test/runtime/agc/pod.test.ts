@@ -45,7 +45,11 @@ test("what a template may not decide is overwritten, in any letter case, and the
     labels: { team: "a", "actions-gateway.com/gateway": "other" },
     annotations: { "karpenter.sh/do-not-disrupt": "false" },
   };
-  const built = podWith({ pod, metadata, proxy: { url: "https://proxy:8080", noProxy: "$(X)", caConfigMap: "ca" } });
+  const built = podWith({
+    pod,
+    metadata,
+    route: { proxy: { url: "https://proxy:8080", noProxy: "$(X)", caConfigMap: "ca" } },
+  });
   const {
     containers: [helper, runner],
     ...spec
@@ -69,7 +73,7 @@ test("what a template may not decide is overwritten, in any letter case, and the
     runner.env.filter(({ name }) => /^(https_proxy|team|no_proxy)$/i.test(name)).map(({ value }) => value),
   ).toEqual(["https://proxy:8080", "$$(X)", "https://proxy:8080", "$$(X)", "a"]);
   expect(built.metadata.labels).toMatchObject({ team: "a", "actions-gateway.com/gateway": "main" });
-  expect(built.metadata.annotations).toEqual({ ...WorkerDefaults.annotations, ...metadata.annotations });
+  expect(built.metadata.annotations).toMatchObject({ ...WorkerDefaults.annotations, ...metadata.annotations });
 });
 
 test("each profile fills in only what the template leaves open", () => {

@@ -20,7 +20,7 @@ export function podWith({
   set = {},
   config = {},
   template = {},
-  proxy = undefined,
+  route = {},
   occupied = 0,
 } = {}) {
   const blueprint = {
@@ -38,7 +38,7 @@ export function podWith({
       metadata: { name: "default" },
       spec: { podTemplate: { metadata, spec: { containers: [], ...pod } }, ...template },
     },
-    route: { id: "direct", sets: [], proxy },
+    route: { id: "direct", sets: [], ...route },
   };
   return JSON.parse(JSON.stringify(buildPod(blueprint, ORDER, occupied)));
 }

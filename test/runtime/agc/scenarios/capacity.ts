@@ -35,17 +35,23 @@ export function capacity(scenario: Scenario) {
     },
   );
 
-  scenario("minRunners keeps idle runners beside the busy ones, and gives them up when it is lowered", async (rig) => {
-    const { fake } = rig;
-    const set = await rig.serve("linux", { minRunners: 2 });
-    await eventually(() => fake.scaleSets()[0].idle === 2);
-    const job = await rig.startJob();
-    await eventually(() => expect(fake.scaleSets()).toMatchObject([{ idle: 2, running: 1 }]));
-    await rig.patch(set, { spec: { minRunners: 0 } });
-    await eventually(() => expect(rig.kubelet.live().map(({ metadata }) => metadata.name)).toEqual([job.pod]));
-    fake.finishJob(job.id);
-    await nothingLeft(rig);
-  });
+  scenario(
+    "minRunners keeps idle runners beside the busy ones, renews them with their template, and gives them up when it is lowered",
+    async (rig) => {
+      const { fake } = rig;
+      const set = await rig.serve("linux", { minRunners: 2 });
+      await eventually(() => fake.scaleSets()[0].idle === 2);
+      const job = await rig.startJob();
+      await eventually(() => expect(fake.scaleSets()).toMatchObject([{ idle: 2, running: 1 }]));
+      await rig.patch(rig.template("default"), { spec: { workerImage: "example.test/newer" } });
+      const renewed = () => rig.kubelet.live().map(({ spec }) => spec?.containers[0].image === "example.test/newer");
+      await eventually(() => expect(renewed()).toEqual([false, true, true]));
+      await rig.patch(set, { spec: { minRunners: 0 } });
+      await eventually(() => expect(rig.kubelet.live().map(({ metadata }) => metadata.name)).toEqual([job.pod]));
+      fake.finishJob(job.id);
+      await nothingLeft(rig);
+    },
+  );
 
   scenario(
     "a quota, counted with a RuntimeClass's overhead, leaves jobs queued at GitHub and fails none",
