@@ -9,6 +9,8 @@ export interface HttpRequest {
   /** For the whole exchange, connecting included. */
   timeoutMs: number;
   signal?: AbortSignal;
+  /** For one of many requests that are held long: they share connections, where the server speaks HTTP/2. */
+  multiplex?: boolean;
 }
 
 export interface RawResponse {

@@ -1,8 +1,11 @@
 import http from "node:http";
 import https from "node:https";
+import { isIP } from "node:net";
 import type { Duplex } from "node:stream";
 import { connect, createSecureContext, rootCertificates, type SecureContext } from "node:tls";
+import { unbracketed } from "../process/ip.ts";
 import { exchange, type HttpRequest } from "./exchange.ts";
+import { Multiplexer } from "./multiplex.ts";
 import { bypassMatcher, openTunnel, type ProxyOptions } from "./proxy.ts";
 
 export interface HttpResponse {
@@ -59,29 +62,37 @@ export function createTransport({ proxy, ca }: TransportOptions = {}): Transport
 
   const tunnel = async ({ host, port }: https.RequestOptions, via: URL) =>
     openTunnel(via, host ?? "", Number(port), via.protocol === "https:" ? proxyTrust() : {});
-  const secure = async ({ host, port, servername }: https.RequestOptions, socket?: Duplex) =>
-    connect({ ...serverTrust(), host: host ?? "", port: Number(port), servername, socket }).setNoDelay(true);
+  const secure = async ({ host, port, servername }: https.RequestOptions, socket?: Duplex, ALPNProtocols?: string[]) =>
+    connect({ ...serverTrust(), host: host ?? "", port: Number(port), servername, socket, ALPNProtocols }).setNoDelay(
+      true,
+    );
 
   const direct = { plain: new http.Agent(POOL), tls: dialWith(new https.Agent(POOL), secure) };
   const proxied = proxyUrl && {
     plain: dialWith(new http.Agent(POOL), (options) => tunnel(options, proxyUrl)),
     tls: dialWith(new https.Agent(POOL), async (options) => secure(options, await tunnel(options, proxyUrl))),
   };
+  const multiplexer = new Multiplexer(async (url) => {
+    const host = unbracketed(url.hostname);
+    const target = { host, port: url.port || 443, servername: isIP(host) ? "" : host };
+    const socket = proxyUrl && !bypasses(url) ? await tunnel(target, proxyUrl) : undefined;
+    return secure(target, socket, ["h2", "http/1.1"]);
+  });
 
   return {
     async send(request) {
       const url = new URL(request.url);
       const agents = proxied && !bypasses(url) ? proxied : direct;
       const agent = url.protocol === "https:" ? agents.tls : agents.plain;
-      const { status, headers, body, truncated } = await exchange(
-        { ...request, url: url.href },
-        agent,
-        MAX_RESPONSE_BYTES,
-      );
+      const shares = request.multiplex && url.protocol === "https:";
+      const { status, headers, body, truncated } =
+        (shares ? await multiplexer.send(request, url, MAX_RESPONSE_BYTES) : undefined) ??
+        (await exchange({ ...request, url: url.href }, agent, MAX_RESPONSE_BYTES));
       if (truncated) throw new Error(`the answer is larger than ${MAX_RESPONSE_BYTES >> 20} MiB`);
       return { status, headers, text: decoder.decode(body) };
     },
     close() {
+      multiplexer.close();
       for (const agent of Object.values({ ...direct })) agent.destroy();
       for (const agent of Object.values({ ...proxied })) agent.destroy();
     },

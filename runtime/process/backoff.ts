@@ -15,7 +15,7 @@ export function backoffDelay(failures: number, { initialMs, maxMs }: Backoff): n
 
 /** Resolves early, without an error, when the signal aborts. */
 export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
-  await setTimeout(Math.min(ms, MAX_TIMER_MS), undefined, { signal }).catch(() => {});
+  await setTimeout(Math.max(0, Math.min(ms, MAX_TIMER_MS)), undefined, { signal }).catch(() => {});
 }
 
 interface RetryOptions extends Backoff {

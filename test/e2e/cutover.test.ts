@@ -56,7 +56,14 @@ async function noteProxies() {
 beforeAll(async () => {
   const tls = await selfSigned("ghes.test");
   const classic = { duplicates: 1 };
-  fake = await startFakeGitHub({ host: node.address, port: 443, origin: "https://ghes.test", tls, classic });
+  fake = await startFakeGitHub({
+    host: node.address,
+    port: 443,
+    origin: "https://ghes.test",
+    tls,
+    http2: true,
+    classic,
+  });
   await once(witness.listen(8099, node.address), "listening");
   await node.addHost("ghes.test");
   // v1 has no field for a private authority, so the AGC finds it beside its credential and workers in a volume.

@@ -42,6 +42,7 @@ export async function startKubelet(kubeconfig: string, namespace: string, progra
   const cache = new Cache(client, pods, { namespace, log: silent });
   const running = new Map<string, PodProcess>();
   const taken = new Set<string>();
+  const awaited: (() => void)[] = [];
   const evicted = new Set<string>();
   const insist = <T>(call: () => Promise<T>) =>
     retry(() => call().catch(tolerate(404)), { initialMs: 100, maxMs: 1000, signal: halt.signal });
@@ -96,6 +97,8 @@ export async function startKubelet(kubeconfig: string, namespace: string, progra
     peaks: {} as Record<string, number>,
     pods: () => cache.list(),
     live: () => cache.list().filter(isLive),
+    /** Resolves when the watch next shows a new pod. */
+    nextPod: () => new Promise<void>((resolve) => void awaited.push(resolve)),
     running: () => [...running.keys()],
     /** As when the kernel kills it for its memory. */
     crash: (name: string) => running.get(name)?.kill(),
@@ -125,6 +128,7 @@ export async function startKubelet(kubeconfig: string, namespace: string, progra
       taken.delete(uid);
       return running.get(name)?.kill();
     }
+    if (!before) for (const resolve of awaited.splice(0)) resolve();
     kubelet.peaks[ownerOf(now)] = Math.max(kubelet.peaks[ownerOf(now)] ?? 0, liveOf(ownerOf(now)).length);
     const { deletionTimestamp, deletionGracePeriodSeconds } = now.metadata as Record<string, unknown>;
     if (deletionGracePeriodSeconds === 0) running.get(name)?.kill();

@@ -45,9 +45,8 @@ export function runWorker(fs: typeof fileSystem, { spawn }: typeof childProcess,
   // It exits with 100 plus the job's conclusion. Any other code, even 0, means that it reported none.
   worker.on("exit", (code) => process.exit(code === 100 || code === 101 ? 0 : code || 1));
   send(JOB, payload);
-  const watch = setInterval(() => {
-    if (!fs.statSync(files.cancelled, { throwIfNoEntry: false })?.size) return;
-    clearInterval(watch);
-    send(CANCEL);
-  }, 500);
+  (function watch() {
+    if (fs.statSync(files.cancelled, { throwIfNoEntry: false })?.size) send(CANCEL);
+    else setTimeout(watch, 500);
+  })();
 }

@@ -61,7 +61,7 @@ export class Job {
   #launchedAt = 0;
   #locked = false;
   #loss: { reason: Loss | "run_ended"; at: number } | undefined;
-  #cancel: { deadline: number; told: boolean } | undefined;
+  #cancel: { at: number; timeoutMs: number; told: boolean } | undefined;
   #overdue = false;
   readonly #launching = new AbortController();
   readonly #ended = new AbortController();
@@ -99,7 +99,7 @@ export class Job {
   }
 
   cancel(timeoutMs: number): void {
-    this.#cancel ??= { deadline: Date.now() + timeoutMs, told: false };
+    this.#cancel ??= { at: Date.now(), timeoutMs, told: false };
     this.#interrupt();
   }
 
@@ -217,7 +217,8 @@ export class Job {
       const [loss, cancel, started] = [this.#loss, this.#cancel, pod.startedAt !== undefined];
       // A runner that has just completed its job loses the lock a moment before it exits.
       const lossDeadline = loss ? loss.at + (started ? tuning.settleMs : 0) : Infinity;
-      const cancelDeadline = cancel ? (started ? cancel.deadline : 0) : Infinity;
+      // A pod that seems not to have started may have, and then it ends the job itself.
+      const cancelDeadline = cancel ? cancel.at + (started ? cancel.timeoutMs : tuning.settleMs) : Infinity;
       if (loss && Date.now() >= lossDeadline) {
         await remove(pod, "lock_lost");
         host.agc.metrics.renewJobTeardowns.inc({ namespace: series.namespace, reason: loss.reason });
@@ -227,7 +228,9 @@ export class Job {
         await remove(pod, "cancelled");
         return CANCELLED;
       }
-      if (this.#overdue && !started) return this.#abandon("its pod stayed pending past pendingPodDeadline");
+      if (this.#overdue && !started) {
+        return cancel ? CANCELLED : this.#abandon("its pod stayed pending past pendingPodDeadline");
+      }
       if (cancel && !cancel.told) cancel.told = await this.#tellOfCancel(pod);
       const look = Date.now() + (cancel?.told === false ? tuning.roomCheckMs : tuning.settleMs);
       await sleep(Math.min(lossDeadline, cancelDeadline, look) - Date.now(), news);

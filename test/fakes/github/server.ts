@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { createSecureServer } from "node:http2";
 import { createServer as createTlsServer } from "node:https";
-import type { AddressInfo } from "node:net";
+import type { AddressInfo, Socket } from "node:net";
 import { text } from "node:stream/consumers";
 import { createFakeGitHub } from "./fake.ts";
 import type { FakeOptions } from "./options.ts";
@@ -12,10 +13,13 @@ export interface ServerOptions extends FakeOptions {
   port?: number;
   /** PEM. */
   tls?: { cert: string; key: string };
+  /** With `tls`: it speaks HTTP/2 to clients that offer it. */
+  http2?: boolean;
 }
 
-export async function startFakeGitHub({ host = "127.0.0.1", port = 0, tls, ...options }: ServerOptions = {}) {
-  const server = tls ? createTlsServer({ cert: tls.cert, key: tls.key }) : createServer();
+export async function startFakeGitHub({ host = "127.0.0.1", port = 0, tls, http2, ...options }: ServerOptions = {}) {
+  const secure = () => (http2 ? createSecureServer({ ...tls, allowHTTP1: true }) : createTlsServer({ ...tls }));
+  const server = tls ? secure() : createServer();
   server.keepAliveTimeout = 120_000;
   await once(server.listen({ host, port, backlog: 4096 }), "listening");
   const scheme = tls ? "https" : "http";
@@ -27,16 +31,20 @@ export async function startFakeGitHub({ host = "127.0.0.1", port = 0, tls, ...op
     outgoing.on("close", () => outgoing.writableEnded || connection.abort());
     const answer = await fake.router.handle({
       method: incoming.method ?? "",
-      url: new URL(`${scheme}://${incoming.headers.host}${incoming.url}`),
+      url: new URL(`${scheme}://${incoming.headers.host ?? incoming.headers[":authority"]}${incoming.url}`),
       headers: incoming.headers as Record<string, string>,
       body: await text(incoming),
       signal: connection.signal,
     });
-    if (answer === "reset") outgoing.destroy();
+    if (answer === "reset") outgoing.destroy(new Error("reset"));
     else outgoing.writeHead(answer.status, answer.headers).end(answer.text);
   }
   const peers: string[] = [];
-  server.on("connection", (socket) => peers.push(socket.remoteAddress));
+  const sockets = new Set<Socket>();
+  server.on("connection", (socket) => {
+    peers.push(socket.remoteAddress);
+    sockets.add(socket.on("close", () => sockets.delete(socket)));
+  });
   server.on("request", (incoming, outgoing) => void serve(incoming, outgoing).catch(() => outgoing.destroy()));
 
   return {
@@ -46,7 +54,8 @@ export async function startFakeGitHub({ host = "127.0.0.1", port = 0, tls, ...op
     peers: () => [...peers],
     async stop() {
       fake.world.clock.stop();
-      server.close().closeAllConnections();
+      server.close();
+      for (const socket of sockets) socket.destroy();
       await once(server, "close");
     },
   };

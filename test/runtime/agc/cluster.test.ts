@@ -1,6 +1,7 @@
 import { afterAll, beforeAll } from "vitest";
 import { type Platform, startPlatform } from "../../testbed/agc.ts";
 import { CONTROL_PLANE, describeWith } from "../../testbed/suite.ts";
+import { classic } from "./classic/scenarios.ts";
 import { capacity } from "./scenarios/capacity.ts";
 import { lifecycle } from "./scenarios/lifecycle.ts";
 import { references } from "./scenarios/references.ts";
@@ -18,5 +19,5 @@ describeWith([...CONTROL_PLANE, "kube-controller-manager"], "the AGC under its o
   });
   afterAll(() => platform?.stop());
   const scenario = scenariosOn(() => platform);
-  for (const declare of [lifecycle, references, capacity, reruns]) declare(scenario);
+  for (const declare of [lifecycle, references, capacity, reruns, classic]) declare(scenario);
 });

@@ -24,14 +24,21 @@ export interface FaultRun {
   mishaps: Record<string, () => unknown>;
   /** Whether a pod that runs this job may be taken away now. */
   mayHarm?(jobId: string): boolean;
+  /** The pod of a running job, where it is not named after its runner. */
+  podOf?(jobId: string): string | undefined;
+  /** The services that misbehave, where they are not those of scale sets. */
+  bases?: string[];
+  /** The Secrets that rightly stay until their set is deleted. */
+  standing?: RegExp;
 }
 
 /**
  * Runs `JOBS` jobs while GitHub misbehaves in every known way, the AGC is killed, the API server restarts and pods are
  * taken away. Then it deletes the sets, and checks the ledger. Gives what happened, and how often.
  */
-export async function runFaults(platform: Platform, rig: Rig, { ceilings, mishaps, mayHarm = () => true }: FaultRun) {
+export async function runFaults(platform: Platform, rig: Rig, run: FaultRun) {
   const { fake, kubelet } = rig;
+  const { ceilings, mishaps, mayHarm = () => true, podOf = (id) => fake.job(id).runnerName, bases, standing } = run;
   const random = seededRandom(SEED);
   const happened: Record<string, number> = {};
   const note = (what: string) => (happened[what] = (happened[what] ?? 0) + 1);
@@ -39,11 +46,11 @@ export async function runFaults(platform: Platform, rig: Rig, { ceilings, mishap
   const runningJob = () => random.pick([...fake.world.runners.values()].flatMap(({ job }) => job ?? []));
   const harm = (act: (pod: string) => unknown) => () => {
     const job = runningJob();
-    const pod = job?.runner?.name;
+    const pod = job && podOf(job.id);
     if (!pod || !mayHarm(job.id) || job.attempt > 3 || !kubelet.running().includes(pod)) return;
     // Nothing can tell a job that fails just as its pod is taken from one that fails because of it.
     if (job.spec.result === "failed") return;
-    harmed.add(pod);
+    harmed.add(job.id);
     return act(pod);
   };
   async function restartAgc(signal: NodeJS.Signals) {
@@ -68,7 +75,7 @@ export async function runFaults(platform: Platform, rig: Rig, { ceilings, mishap
   const rounds = Math.ceil(JOBS / JOBS_PER_ROUND);
   const faults = Object.keys(FAULTS) as Fault[];
   const open = () => fake.findings().unfinished.length;
-  fake.chaos({ rate: 0.02 });
+  fake.chaos({ rate: 0.02, bases });
   for (let round = 0; round < rounds; round++) {
     for (let i = round * JOBS_PER_ROUND; i < Math.min(JOBS, (round + 1) * JOBS_PER_ROUND); i++) {
       const result = random() < 0.05 ? "failed" : "succeeded";
@@ -104,15 +111,16 @@ export async function runFaults(platform: Platform, rig: Rig, { ceilings, mishap
     expect([...unfinished, ...owed].slice(0, 5).map(fake.job)).toEqual([]);
   }, 420_000);
   for (const name of Object.keys(ceilings)) await rig.patch(rig.ref("RunnerSet", name), { spec: { minRunners: 0 } });
-  const leftovers = async () => ({
+  const leftovers = async (except?: RegExp) => ({
     ...fake.findings(),
     interrupted: [],
     pods: kubelet.pods().length,
-    secrets: await rig.jobSecrets(),
+    secrets: (await rig.jobSecrets()).filter((name) => !except?.test(name)),
   });
   // A registration whose pod was never made is looked for only now and then, unless its set is deleted.
   await eventually(
-    async () => expect({ ...(await leftovers()), registrations: [] }).toEqual({ ...NO_FINDINGS, pods: 0, secrets: [] }),
+    async () =>
+      expect({ ...(await leftovers(standing)), registrations: [] }).toEqual({ ...NO_FINDINGS, pods: 0, secrets: [] }),
     180_000,
   );
   for (const name of Object.keys(ceilings)) await rig.api.delete(rig.ref("RunnerSet", name));
@@ -122,7 +130,7 @@ export async function runFaults(platform: Platform, rig: Rig, { ceilings, mishap
   expect(fake.world.runs.size).toBe(JOBS);
   const cutShort = fake.jobs().filter(({ interrupted }) => interrupted);
   expect(
-    cutShort.filter(({ runnerName = "" }) => !harmed.has(runnerName)),
+    cutShort.filter(({ id }) => !harmed.has(id)),
     "busy runners removed",
   ).toEqual([]);
   expect(fake.reruns().length).toBeLessThanOrEqual(cutShort.length);

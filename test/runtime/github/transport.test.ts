@@ -7,11 +7,12 @@ import { bypassMatcher, proxyFromEnv } from "../../../runtime/github/proxy.ts";
 import { createTransport, type TransportOptions } from "../../../runtime/github/transport.ts";
 import { startFakeGitHub } from "../../fakes/github/index.ts";
 import { selfSigned } from "../../support/certificates.ts";
+import { eventually } from "../../testbed/process.ts";
 
 /** The fake as ghes.test, a name that only this TLS proxy can reach. */
-async function behindProxy() {
+async function behindProxy(http2 = false) {
   const [tls, proxyTls] = await Promise.all([selfSigned("ghes.test"), selfSigned("127.0.0.1")]);
-  const fake = await startFakeGitHub({ origin: "https://ghes.test", tls });
+  const fake = await startFakeGitHub({ origin: "https://ghes.test", tls, http2 });
   const proxy = { tunnels: [] as string[], allow: true, ca: proxyTls.cert };
   const server = createServer(proxyTls).on("connect", ({ url }, socket) => {
     socket.on("error", () => {});
@@ -27,7 +28,13 @@ async function behindProxy() {
     await fake.stop();
   });
   const options = { ca: () => tls.cert, proxy: { url, ca: () => proxy.ca } };
-  return { fake, proxy, server, find: (changes: TransportOptions = {}) => finder(fake, { ...options, ...changes }) };
+  return {
+    fake,
+    proxy,
+    server,
+    options,
+    find: (changes: TransportOptions = {}) => finder(fake, { ...options, ...changes }),
+  };
 }
 
 function finder(fake, options: TransportOptions, timeoutMs = 30_000) {
@@ -80,6 +87,47 @@ test("a server that never answers, or resets, is an error and not a hang", async
   await expect(finder(fake, {}, 50)()).rejects.toThrow("no answer within 0.05 s");
   fake.chaos({ rate: 1, faults: ["reset"] });
   await expect(finder(fake, {})()).rejects.toThrow("socket hang up");
+});
+
+async function sharing(http2: boolean) {
+  const { fake, proxy, options } = await behindProxy(http2);
+  const transport = createTransport(options);
+  onTestFinished(() => transport.close());
+  const request = { method: "GET", url: `${fake.api}/meta`, headers: { "user-agent": "t" }, multiplex: true };
+  fake.world.options.metaSize = 1;
+  return { fake, proxy, send: (more = {}) => transport.send({ ...request, timeoutMs: 30_000, ...more }) };
+}
+
+test("requests that may share a connection do so by the hundred, and one can be broken off alone", async () => {
+  const { fake, proxy, send } = await sharing(true);
+  fake.inject({ route: "meta", fault: "hang", times: 150 });
+  const leave = Array.from({ length: 150 }, () => new AbortController());
+  const held = leave.map(({ signal }) => send({ signal }).catch((error) => error));
+  await eventually(() => fake.requests("meta").length === 150);
+  for (const controller of leave) controller.abort("left");
+  expect(new Set(await Promise.all(held))).toEqual(new Set(["left"]));
+  await eventually(() => fake.requests("meta").every(({ status }) => status === 0));
+  expect(JSON.parse((await send()).text)).toHaveProperty("actions");
+  expect(proxy.tunnels).toEqual(["ghes.test:443", "ghes.test:443"]);
+});
+
+test("a shared connection fails as others do, and is not used again after a timeout", async () => {
+  const { fake, proxy, send } = await sharing(true);
+  proxy.allow = false;
+  await expect(send()).rejects.toThrow("refused the tunnel");
+  proxy.allow = true;
+  fake.inject({ route: "meta", fault: "reset" });
+  await expect(send()).rejects.toThrow(/stream/i);
+  fake.inject({ route: "*", fault: "hang" });
+  await expect(send({ timeoutMs: 50 })).rejects.toThrow("no answer within 0.05 s");
+  await eventually(() => fake.requests("meta").length === 2);
+  expect([(await send()).status, proxy.tunnels.length]).toEqual([200, 2]);
+  await expect(send({ url: "https://other.test/" })).rejects.toThrow("does not match certificate");
+});
+
+test("a server without HTTP/2 is asked once, and then served by HTTP/1.1", async () => {
+  const { proxy, send } = await sharing(false);
+  expect([(await send()).status, (await send()).status, proxy.tunnels.length]).toEqual([200, 200, 2]);
 });
 
 test.each([

@@ -152,6 +152,7 @@ export class BrokerClient {
           body: body && JSON.stringify(body),
           signal,
           timeoutMs,
+          multiplex: true,
         }),
       signal,
     );

@@ -33,6 +33,7 @@ async function signIn(caller: Caller, runner: RunnerConfig, skewMs = 0): Promise
       url: runner.tokenUrl,
       headers: { accept: "application/json", "content-type": "application/x-www-form-urlencoded" },
       body: new URLSearchParams(form).toString(),
+      multiplex: true,
     });
     const answer = Fields.parse(text, OPERATION);
     return { value: answer.string("access_token"), lifetimeMs: answer.number("expires_in", 600) * 1000 };

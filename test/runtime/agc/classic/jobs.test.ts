@@ -74,7 +74,7 @@ describe("a cancellation", () => {
     const { id, runId } = fake.queueJob(job());
     await run(5 * SECOND);
     fake.cancelRun(runId);
-    await run(2 * SECOND);
+    await run(35 * SECOND);
     expect([fake.job(id).result, fleet.removed, fleet.lost]).toEqual(["canceled", ["cancelled"], []]);
     expect(await afterDrain(rig, fleet)).toEqual({});
   });
