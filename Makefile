@@ -1,7 +1,7 @@
 BIN := node_modules/.bin
 INSTALLED := node_modules/.package-lock.json
 
-.PHONY: build generate check-generated test e2e lint format bench snapshot release
+.PHONY: build generate check-generated test e2e demo lint format bench snapshot release
 
 $(INSTALLED): package-lock.json
 	npm ci --ignore-scripts
@@ -25,6 +25,11 @@ test: build
 # Needs root. `make e2e ONLY=proxy` runs the files in test/e2e whose names contain that.
 e2e: build
 	node --import tsx test/e2e/run.ts $(ONLY)
+
+# Needs root. Follows docs/getting-started.md on a private cluster, against a fake GitHub.
+demo: build
+	node --import tsx -e 'import("./test/testbed/tools.ts").then((t) => t.TOOL_NAMES.forEach(t.findTool))'
+	test/testbed/node/isolate.sh node --import tsx test/demo/main.ts
 
 lint: $(INSTALLED)
 	$(BIN)/biome ci

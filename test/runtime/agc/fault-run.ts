@@ -117,12 +117,13 @@ export async function runFaults(platform: Platform, rig: Rig, run: FaultRun) {
     pods: kubelet.pods().length,
     secrets: (await rig.jobSecrets()).filter((name) => !except?.test(name)),
   });
-  // A registration whose pod was never made is looked for only now and then, unless its set is deleted.
+  // Classic runners stay registered between jobs.
   await eventually(
     async () =>
       expect({ ...(await leftovers(standing)), registrations: [] }).toEqual({ ...NO_FINDINGS, pods: 0, secrets: [] }),
     180_000,
   );
+  await eventually(() => expect(fake.runners().filter(({ scaleSet }) => scaleSet)).toEqual([]), 180_000);
   for (const name of Object.keys(ceilings)) await rig.api.delete(rig.ref("RunnerSet", name));
   for (const name of Object.keys(ceilings)) await rig.gone(rig.ref("RunnerSet", name));
   expect(await leftovers()).toEqual({ ...NO_FINDINGS, pods: 0, secrets: [] });
