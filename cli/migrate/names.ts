@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { dns1035LabelErrors } from "../../codegen/text/names.ts";
-import { V1Names } from "../../generated/constants.ts";
+import { Limits, V1Names } from "../../generated/constants.ts";
 import { Names } from "../../generated/names.ts";
 
 export const digestOf = (text: string, digits = 12): string =>
@@ -22,7 +22,7 @@ export class Namer {
     for (let attempt = 1; ; attempt++) {
       const cut = Names.migrated(attempt === 1 ? full : `${full}-${attempt}`);
       // gag-migrate drops the hyphens that a cut exposes.
-      const trimmed = cut === full ? cut : cut.replace(/-+(?=-[0-9a-f]{6}$)/, "");
+      const trimmed = cut.length < Limits.nameLength ? cut : cut.replace(/-+(?=-[0-9a-f]{6}$)/, "");
       const name = trimmed !== cut && this.#exists(trimmed) ? trimmed : cut;
       if (this.#taken.has(name) || (name !== full && this.#asked.has(name))) continue;
       if (!isUsable(name) && !this.#exists(name)) continue;

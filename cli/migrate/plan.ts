@@ -2,7 +2,7 @@ import { stringAt } from "../../codegen/json/access.ts";
 import type { ObjectMeta } from "../../generated/api/shapes.ts";
 import { RunnerGroupDefaults } from "../../generated/api/v1alpha1.ts";
 import * as v2 from "../../generated/api/v2alpha1.ts";
-import { Limits } from "../../generated/constants.ts";
+import { Labels, Limits } from "../../generated/constants.ts";
 import { Names } from "../../generated/names.ts";
 import { carriedMetadata } from "./metadata.ts";
 import { Namer, serviceable, sparesV1Children } from "./names.ts";
@@ -12,7 +12,7 @@ import { type Candidate, moveToScaleSets } from "./scale-sets.ts";
 import type { Schemas } from "./schemas.ts";
 import { Templates } from "./templates.ts";
 import { asJson, below, type Found, type KubeObject, type Origin, type Tenant, type Wanted } from "./types.ts";
-import { type Gateway, gatewaysOf, type Stored } from "./v1.ts";
+import { type Gateway, type Group, gatewaysOf, type Stored } from "./v1.ts";
 import type { Existing } from "./world.ts";
 
 export interface PlanOptions {
@@ -77,6 +77,18 @@ function planTenant(namespace: string, gateways: [Gateway, ...Gateway[]], contex
     return { name, namespace, ...carriedMetadata(source, remarks) };
   }
 
+  /** Each release of gag-migrate cuts the long name of an inline group in its own way. */
+  function earlierName({ name, spec, metadata }: Group, gateway: string): string | undefined {
+    if (name.length <= Limits.nameLength || (metadata && !metadata.labels?.[Labels.ownerName])) return undefined;
+    if (existing.get(v2.RunnerSet.kind, namespace, Names.migrated(name))) return undefined;
+    const isTwin = (set: KubeObject) =>
+      /-[0-9a-f]{6}$/.test(set.metadata.name) &&
+      stringAt(set.spec, "gatewayRef", "name") === gateway &&
+      stringAt(set.spec, "runnerLabels", 0) === spec.runnerLabels[0] &&
+      !groups.some((other) => Names.migrated(other.name) === set.metadata.name);
+    return existing.setsOf(namespace).find(isTwin)?.metadata.name;
+  }
+
   const wanted: Wanted[] = [];
   let gatewayName = "";
   const emit = (object: KubeObject, origin: Origin) => void wanted.push({ object, origin, gateway: gatewayName });
@@ -113,7 +125,10 @@ function planTenant(namespace: string, gateways: [Gateway, ...Gateway[]], contex
 
     for (const group of gateway.groups) {
       const { podTemplate: _pod, workerImage: _image, ...tuning } = group.spec;
-      const name = setNames.take(group.name, (each) => !v1Agents.has(Names.setAgent(each, "0")));
+      const name = setNames.take(
+        earlierName(group, gatewayName) ?? group.name,
+        (each) => !v1Agents.has(Names.setAgent(each, "0")),
+      );
       const set: v2.RunnerSetSpec = {
         gatewayRef: { name: gatewayName },
         templateRef: templates.referenceFor(group, existing.get(v2.RunnerSet.kind, namespace, name)),

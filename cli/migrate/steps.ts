@@ -37,6 +37,8 @@ export function stepFor(wanted: Wanted, { existing: all, schemas, overwrite }: S
   const { object, gateway, origin } = wanted;
   const existing = all.get(object.kind, object.metadata.namespace, object.metadata.name);
   if (!existing) return { object, gateway, origin, result: "created", fields: [] };
+  if (existing.metadata.deletionTimestamp)
+    return { ...wanted, result: "differs", existing, fields: ["metadata.deletionTimestamp"] };
   const added = additions(existing, object);
   const completed = mergePatch(existing, added);
   const differing = object.spec

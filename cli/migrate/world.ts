@@ -45,6 +45,10 @@ export class Existing {
     return [v2.RunnerTemplate.kind, "migrated"].flatMap((kind) => [...this.#shelf(kind, namespace).values()]);
   }
 
+  setsOf(namespace: string): KubeObject[] {
+    return [...this.#shelf(v2.RunnerSet.kind, namespace).values()];
+  }
+
   /** Of every namespace. */
   sets(): KubeObject[] {
     return this.#sets.filter((set) => this.get(set.kind, set.metadata.namespace, set.metadata.name) === set);

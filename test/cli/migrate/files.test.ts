@@ -82,6 +82,16 @@ describe("ag migrate -f", () => {
     expect(new Set(Object.values(byLabel)).size).toBe(4);
   });
 
+  it("keeps the name that gag-migrate gave a long inline group's set", async () => {
+    const tenant = gateway("t", { runnerGroups: [entry("a")] }, "g".repeat(60));
+    const [set] = (await migrated([tenant])).of("RunnerSet");
+    set.metadata.name = `${"g".repeat(40)}-a-012345`;
+    const { results } = await migrated([tenant, set]);
+    expect(results.filter(({ kind }) => kind === "RunnerSet")).toMatchObject([
+      { name: set.metadata.name, result: "unchanged" },
+    ]);
+  });
+
   it("takes the strictest profile, and shares out groups by their owner", async () => {
     const { of, said } = await migrated([
       namespace("t", { team: "x" }, { "actions-gateway.github.com/allow-profile-downgrade": "true" }),
@@ -192,6 +202,12 @@ describe("ag migrate -f", () => {
     const { exitCode, results } = await migrated([gateway("t"), direct]);
     expect(exitCode).toBe(1);
     expect(results[0]).toMatchObject({ result: "differs", fields: ["spec.maxReplicas"] });
+    const leaving = {
+      ...direct,
+      metadata: { ...direct.metadata, deletionTimestamp: "2030-01-01T00:00:00Z" },
+      spec: {},
+    };
+    expect((await migrated([gateway("t"), leaving], "--overwrite")).results[0].result).toBe("differs");
   });
 
   it.each([

@@ -10,11 +10,21 @@ import { readManifests, requireManifests } from "../../../codegen/manifests/inde
 const [suites] = process.argv.slice(2);
 const ag = join(import.meta.dirname, "../../../dist/ag.js");
 
+/** To the server, a keyword that is null is absent. A null within a value is data. */
+function withoutNulls(value) {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(withoutNulls);
+  const given = Object.entries(value).filter(([, each]) => each !== null);
+  return Object.fromEntries(
+    given.map(([key, each]) => [key, ["default", "enum", "example"].includes(key) ? each : withoutNulls(each)]),
+  );
+}
+
 const definitionsIn = (path: string) =>
   Object.fromEntries(
     requireManifests(readManifests([path]))
       .filter(({ value }) => isDefinition(value))
-      .map(({ value }) => [`${value.kind as string} ${value.metadata.name}`, asAuthored(value)]),
+      .map(({ value }) => [`${value.kind as string} ${value.metadata.name}`, withoutNulls(asAuthored(value))]),
   );
 
 const queue = readdirSync(suites).map((name) => join(suites, name, "state.json"));
