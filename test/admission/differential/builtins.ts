@@ -65,7 +65,8 @@ function slip(random: Random, object): boolean {
     "labels",
     "privileged",
     "port",
-  ].filter((key) => key in target);
+    // An Ingress's port is an object, for which another object is not a wrong type.
+  ].filter((key) => key in target && (key !== "port" || typeof target.port !== "object"));
   if (enums.length > 0 && random.chance(0.5)) target[random.pick(enums)] = "Sometimes";
   else if (needed.length > 0 && random.chance(0.5)) delete target[random.pick(needed)];
   else if (typed.length > 0 && random.chance(0.7)) target[random.pick(typed)] = random.pick([[1], { a: [] }]);
