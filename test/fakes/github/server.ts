@@ -31,7 +31,7 @@ export async function startFakeGitHub({ host = "127.0.0.1", port = 0, tls, http2
     outgoing.on("close", () => outgoing.writableEnded || connection.abort());
     const answer = await fake.router.handle({
       method: incoming.method ?? "",
-      url: new URL(`${scheme}://${incoming.headers.host ?? incoming.headers[":authority"]}${incoming.url}`),
+      url: new URL(`${scheme}://${incoming.headers.host ?? String(incoming.headers[":authority"])}${incoming.url}`),
       headers: incoming.headers as Record<string, string>,
       body: await text(incoming),
       signal: connection.signal,

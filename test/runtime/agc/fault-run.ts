@@ -23,9 +23,9 @@ export interface FaultRun {
   /** What else may befall the protocol in use. One mishap is drawn each round. */
   mishaps: Record<string, () => unknown>;
   /** Whether a pod that runs this job may be taken away now. */
-  mayHarm?(jobId: string): boolean;
+  mayHarm?(this: void, jobId: string): boolean;
   /** The pod of a running job, where it is not named after its runner. */
-  podOf?(jobId: string): string | undefined;
+  podOf?(this: void, jobId: string): string | undefined;
   /** The services that misbehave, where they are not those of scale sets. */
   bases?: string[];
   /** The Secrets that rightly stay until their set is deleted. */

@@ -22,7 +22,9 @@ function enter(home: string, payload: string, jitConfig: string, env = {}) {
   writeFileSync(join(home, "entry.cjs"), entryScript(files));
   const [file, ...args] = entryCommand(join(home, "entry.cjs"));
   const entry = startDaemon(file, args, { cwd: home, env });
-  onTestFinished(async () => void (await entry.stop("SIGTERM")));
+  onTestFinished(async () => {
+    await entry.stop("SIGTERM");
+  });
   return { ...entry, cancel: () => writeFileSync(files.cancelled, "true") };
 }
 

@@ -1,4 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
+import { ApiError } from "../../../../runtime/kube/errors.ts";
 import { CreateRefused } from "../../../../runtime/scaler/types.ts";
 import { seededRandom } from "../../../fakes/github/clock.ts";
 import { afterDrain, createRig, LABELS, MINUTE, SECOND, started } from "./rig.ts";
@@ -193,6 +194,20 @@ describe("a claimed job", () => {
       conclusion: "failed",
       annotations: [{ message: "The job could not start: denied by policy" }],
     });
+  });
+
+  test("that is too large to store is failed with the reason", async () => {
+    const { rig, fleet, fake, run } = await started();
+    rig.onCall = (_, name) => {
+      if (name.startsWith("claim-")) throw new ApiError({ code: 422, message: "data: Too long" });
+    };
+    const { id } = fake.queueJob(job());
+    await run(5 * SECOND);
+    expect(fake.job(id).report).toMatchObject({
+      conclusion: "failed",
+      annotations: [{ message: expect.stringContaining("Too long") }],
+    });
+    expect([fleet.pods.size, fleet.warnings.length, rig.secrets.size]).toEqual([0, 1, 3]);
   });
 
   test("is not acquired while the cluster cannot store the intent", async () => {

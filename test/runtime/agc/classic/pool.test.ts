@@ -4,7 +4,7 @@ import { afterDrain, createRig, LABELS, MINUTE, SECOND, started } from "./rig.ts
 vi.mock("node:timers/promises", () => import("../../scaler/virtual-sleep.ts"));
 
 const job = (durationMs = 5 * SECOND) => ({ labels: LABELS, durationMs });
-const names = (runners) => runners.map(({ name }) => name).sort();
+const names = (runners) => runners.map(({ name }) => name).sort((a, b) => a.localeCompare(b));
 
 describe("the pool", () => {
   test("registers maxListeners runners with their Secrets, and listens with one", async () => {
@@ -164,6 +164,27 @@ describe("the pool", () => {
     world.fake.queueJob(job());
     await world.run(MINUTE);
     expect(await afterDrain(world.rig, world.fleet)).toEqual({});
+  });
+
+  test("says so when GitHub sends a job in the older format", async () => {
+    const { fleet, fake, run } = await started({ maxListeners: 1 }, { classic: { flow: "pool" } });
+    fake.tellRunner("linux-0", "PipelineAgentJobRequest");
+    await run(SECOND);
+    expect(fleet.warnings).toEqual([expect.stringMatching(/^JobAcquisitionFailed: .*use the ScaleSet protocol/)]);
+  });
+
+  test("hands a set's Secrets to its next gateway, while the last one finishes its job", async () => {
+    const rig = createRig();
+    const last = rig.fleet({ maxListeners: 2 }, "last").start();
+    rig.fake.queueJob(job(MINUTE));
+    await rig.run(5 * SECOND);
+    const next = rig.fleet({ maxListeners: 2 }, "next").start();
+    last.set({}, "drain");
+    rig.fake.queueJobs(4, job());
+    await rig.run(2 * MINUTE);
+    expect([last.acquirer.report().drained, last.pods.size, next.pods.size]).toEqual([true, 1, 4]);
+    expect([...rig.secrets.keys()].filter((name) => name.startsWith("agentpool"))).toHaveLength(2);
+    expect(await afterDrain(rig, next)).toEqual({});
   });
 
   test("waits out GitHub's lag in knowing a new runner, with the same registration", async () => {
