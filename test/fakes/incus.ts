@@ -133,9 +133,12 @@ export async function startFakeIncus(socket: string) {
     }
     if (method === "GET") return sync(show(vm), { etag: etag(vm) });
     if (method === "DELETE" && vm.status === "Running") return failure(400, "Instance is running");
-    if (method === "PUT" && headers["if-match"] !== etag(vm)) return failure(412, "ETag doesn't match");
-    if (method === "PUT") vm.config = JSON.parse(body).config;
-    else fake.vms.delete(name);
+    if (method === "PATCH" && headers["if-match"] !== etag(vm)) return failure(412, "ETag doesn't match");
+    if (method === "PATCH") {
+      Object.assign(vm.config, JSON.parse(body).config);
+      return sync({});
+    }
+    fake.vms.delete(name);
     return operation();
   }
 

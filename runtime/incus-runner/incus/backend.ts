@@ -8,7 +8,7 @@ import type { Logger } from "../../process/logger.ts";
 import { withDeadline } from "../../scaler/deadline.ts";
 import { type Backend, CreateRefused, type Launch, type PolledInventory } from "../../scaler/types.ts";
 import { type Diagnostics, MAX_CONSOLE_BYTES } from "../diagnostics.ts";
-import { type Incus, IncusError, type Instance, instancePath, missing } from "./client.ts";
+import { type Incus, IncusError, instancePath, missing, type Settings } from "./client.ts";
 import { goJson, type LaunchInput, launchDigest } from "./digests.ts";
 import { Fleet, type Machine } from "./fleet.ts";
 import { atMost, GuestReader } from "./guests.ts";
@@ -74,9 +74,9 @@ export class IncusBackend implements Backend<Machine> {
       const body = { name, type: launch.instanceType, profiles: [], config, devices: launch.devices, source };
       await incus.change("POST", "/instances", body, signal);
       const { runner, encoded } = await register();
-      const instance = await this.#bind(known, runner, signal);
+      const { instance, binding } = await this.#bind(known, runner, signal);
       await incus.change("PUT", `${instancePath(name)}/state`, { action: "start", timeout: -1 }, signal);
-      await atMost(BOOT_TURN_MS, orAbort(this.#deliver(known, encoded), signal));
+      await atMost(BOOT_TURN_MS, orAbort(this.#deliver(known, binding, encoded), signal));
       return this.fleet.describe({ ...instance, status: "Running" }, known);
     } finally {
       known.noticedAt = Date.now();
@@ -148,7 +148,7 @@ export class IncusBackend implements Backend<Machine> {
   }
 
   /** Records the registration on the stopped instance, which is what a proof later rests on. */
-  async #bind(identity: Identity, runner: RunnerRecord, signal: AbortSignal): Promise<Instance> {
+  async #bind(identity: Identity, runner: RunnerRecord, signal: AbortSignal) {
     const { incus, ownership } = this.#options;
     const before = await ownership.require({ name: identity.name, uuid: identity.uuid || undefined }, signal);
     identity.uuid = uuidOf(before);
@@ -159,26 +159,12 @@ export class IncusBackend implements Backend<Machine> {
       [IncusKeys.scaleSetId]: String(runner.scaleSetId),
       [IncusKeys.instanceUuid]: identity.uuid,
     };
-    const { architecture, devices, ephemeral, profiles, stateful, description } = before;
-    const body = {
-      architecture,
-      config: { ...before.config, ...binding },
-      devices,
-      ephemeral,
-      profiles,
-      stateful,
-      description,
-    };
-    await incus.change("PUT", instancePath(identity.name), body, signal, before.etag);
-    const after = await ownership.require(identity, signal);
-    if (Object.entries(binding).some(([key, value]) => after.config[key] !== value)) {
-      throw new Error(`${identity.name} did not keep its registration keys`);
-    }
-    return after;
+    await incus.change("PATCH", instancePath(identity.name), { config: binding }, signal, before.etag);
+    return { instance: { ...before, config: { ...before.config, ...binding } }, binding };
   }
 
   /** Pushes the payload and then its marker, as soon as the guest takes them. It may outlast `create`. */
-  #deliver(identity: Identity, jitConfig: string): Promise<void> {
+  #deliver(identity: Identity, binding: Settings, jitConfig: string): Promise<void> {
     const { incus, ownership, bootstrapMs, log } = this.#options;
     const { name } = identity;
     const payload: IncusGuestPayload = { version: 1, jit_config: jitConfig };
@@ -193,6 +179,7 @@ export class IncusBackend implements Backend<Machine> {
           // The secret must not go to an instance that took the name meanwhile.
           const instance = await ownership.fetch(identity, signal);
           if (!instance || instance.status === "Stopped" || instance.status === "Error") break;
+          if (Object.entries(binding).some(([key, value]) => instance.config[key] !== value)) break;
           if (!isRunning(instance)) continue;
           // Once is enough: after a marker whose answer was lost, the guest has deleted it and must not get it back.
           if (!hasPayload) await incus.writeFile(name, IncusGuest.payload, JSON.stringify(payload), "0600", signal);
@@ -202,7 +189,7 @@ export class IncusBackend implements Backend<Machine> {
           if (!signal.aborted) cause = error;
         }
       }
-      throw new Error(`${name} stopped, or was replaced, before it took its payload`);
+      throw new Error(`${name} stopped, was replaced or lost its registration keys before it took its payload`);
     }
 
     const done = withDeadline(bootstrapMs, stop.signal, push).finally(() => this.#deliveries.delete(name));

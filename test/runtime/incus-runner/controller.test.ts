@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, onTestFailed, onTestFinished, test } from "vitest";
 import { IncusGuest, IncusKeys } from "../../../generated/constants.ts";
 import { NO_FINDINGS } from "../../fakes/github/index.ts";
-import { startFakeIncus } from "../../fakes/incus.ts";
+import { startFakeIncus, type Vm } from "../../fakes/incus.ts";
 import { scratch } from "../../support/cli.ts";
 import { eventually } from "../../testbed/process.ts";
 import { startGitHubFor } from "./program.ts";
@@ -147,6 +147,18 @@ test("an instance that is replaced between two steps of its removal is left alon
     false,
     true,
   ]);
+});
+
+test("a VM that does not keep its registration keys gets no payload", async () => {
+  const { incus, github, start, vmOf } = await setUp();
+  const started: Vm[] = [];
+  incus.onStart = (vm) => {
+    if (started.push(vm) === 1) delete vm.config[IncusKeys.runnerId];
+  };
+  start({});
+  expect(await vmOf(github.queueJob(ENDLESS))).toBe(started[1]);
+  await eventually(() => !incus.vms.has(started[0].name));
+  expect([...started[0].modes]).toEqual([]);
 });
 
 test("a console that cannot be read yet is read again, and one that never can does not keep its VM", async () => {
