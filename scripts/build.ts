@@ -61,6 +61,30 @@ const withoutUnusedImports: Plugin = {
   },
 };
 
+/** re2js as text, which costs next to nothing until a pattern is too hard for the native matcher. */
+const lazyRe2: Plugin = {
+  name: "lazy-re2",
+  setup(bundler) {
+    bundler.onLoad({ filter: /codegen[\\/]text[\\/]re2\.ts$/ }, async () => {
+      const options = { format: "iife", globalName: "library", banner: {} } as const;
+      const { outputFiles } = await build({ ...shared, ...options, entryPoints: ["re2js"], write: false });
+      const source = JSON.stringify(`(() => {${outputFiles[0]?.text}return library})()`);
+      const contents = `let loaded; export const re2js = () => (loaded ??= process.getBuiltinModule("node:vm").runInThisContext(${source}, "re2js"));`;
+      return { contents };
+    });
+  },
+};
+
+const DRY_RUN = "chunks/dry-run";
+
+/** Shared with every other command, dry-run's code is cut into forty chunks, and loading them is most of a small run. */
+const dryRunApart: Plugin = {
+  name: "dry-run-apart",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/commands\/dry-run\.ts$/ }, () => ({ path: `./${DRY_RUN}.js`, external: true }));
+  },
+};
+
 async function buildToolchain(): Promise<void> {
   const compiler = { ag: "cli/main.ts", spec: "codegen/spec/index.ts" };
   const libraries = {
@@ -70,15 +94,25 @@ async function buildToolchain(): Promise<void> {
   };
   const entries = Object.entries(flags["compiler-only"] ? compiler : { ...compiler, ...libraries });
   rmSync("dist/chunks", { recursive: true, force: true });
-  await build({
+  const plugins = [rawImports, withoutUnusedImports, lazyRe2];
+  const options = {
     ...shared,
-    entryPoints: Object.fromEntries(entries.filter(([, path]) => existsSync(path))),
     // Each command loads only its own chunks.
     splitting: true,
     chunkNames: "chunks/[name]-[hash]",
     external: [...Object.keys(manifest.dependencies), "typescript"],
-    plugins: [rawImports, withoutUnusedImports, ...(flags["compiler-only"] ? [compilerOnly] : [])],
+  };
+  await build({
+    ...options,
+    entryPoints: Object.fromEntries(entries.filter(([, path]) => existsSync(path))),
+    plugins: [...plugins, flags["compiler-only"] ? compilerOnly : dryRunApart],
   });
+  if (!flags["compiler-only"])
+    await build({
+      ...options,
+      entryPoints: { [DRY_RUN]: "cli/commands/dry-run.ts" },
+      plugins,
+    });
   chmodSync("dist/ag.js", 0o755);
 }
 

@@ -1,5 +1,6 @@
-import { RE2JS, RE2JSSyntaxException } from "re2js";
+import type { RE2JS } from "re2js";
 import { readPlainPattern } from "./plain-pattern.ts";
+import { re2js } from "./re2.ts";
 
 /** A pattern in Go's syntax, matched in time linear in the text. */
 export interface Pattern {
@@ -17,9 +18,9 @@ const GROUP_NAMES = /\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\\.?|\[:\w+:\]|[^\]\\])*\]?|
 
 function compileRe2(source: string): RE2JS {
   try {
-    return RE2JS.compile(source);
+    return re2js().RE2JS.compile(source);
   } catch (error) {
-    if (!(error instanceof RE2JSSyntaxException)) throw error;
+    if (!(error instanceof re2js().RE2JSSyntaxException)) throw error;
     // Go allows two groups of one name. Names mean nothing here, so they can go.
     const unnamed = source.replace(GROUP_NAMES, (text) => (text[0] === "(" ? "(" : text));
     if (error.message.includes("duplicate capture") && unnamed !== source) return compileRe2(unnamed);
