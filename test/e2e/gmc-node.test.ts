@@ -95,7 +95,7 @@ test("a pool with a pod on every node still rolls", async () => {
   ).toBe("2");
 });
 
-test("deleting one of two gateways leaves the other untouched, under a new leader", async () => {
+test("deleting one of two gateways leaves the other untouched, under a new leader and across an API server restart", async () => {
   const lease = {
     apiVersion: "coordination.k8s.io/v1",
     kind: "Lease",
@@ -112,8 +112,9 @@ test("deleting one of two gateways leaves the other untouched, under a new leade
       ]);
   const before = await identities("acme");
   await node.api.delete(team().gateway("second"));
+  await node.restartApiServer();
   await team().gone(team().gateway("second"));
-  await eventually(async () => expect(await identities("second")).toEqual([]));
+  await eventually(async () => expect(await identities("second")).toEqual([]), SLOWLY);
   expect(await identities("acme")).toEqual(before);
 });
 
