@@ -37,8 +37,8 @@ it("the README lists every page of the manual", () => {
   expect(manual.filter((page) => !linksIn("README.md").includes(page))).toEqual([]);
 });
 
-it.each(Object.entries(commands))("the manual gives `ag %s` only flags that it has", async (name, { load }) => {
-  const { flags } = (await load()).default;
+it.each(Object.entries(commands))("the manual gives `ag %s` only flags that it has", async (name, command) => {
+  const { flags } = (await command.load()).default;
   const used = pages
     .flatMap((page) => Array.from(read(page).matchAll(new RegExp(`\\bag ${name} ([^\`|#\\n]*)`, "g"))))
     .flatMap(([, rest]) => Array.from(rest.matchAll(/(?<!\S)--([a-z-]+)/g), ([, flag]) => flag));
