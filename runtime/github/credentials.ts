@@ -31,7 +31,7 @@ function asPkcs8(pem: string): string {
   throw new GitHubError("the GitHub App's private key is not an unencrypted RSA key in PEM", { kind: "unauthorized" });
 }
 
-/** GitHub wants an App id as a JSON number, and a client id as a string. */
+/** An App id goes as a JSON number, and a client id as a string. */
 const issuer = (appId: string) => (/^\d+$/.test(appId) ? Number(appId) : appId);
 
 function keyJwt(appId: string, pem: string): AppJwt {

@@ -90,6 +90,7 @@ export async function startPlatform(
   return {
     cluster,
     startAgc,
+    kubeconfigOf: (namespace: string, account: string) => installed.kubeconfigOf(namespace, account),
     async stop() {
       await gmc.stop();
       meta.close();

@@ -12,7 +12,7 @@ export function signInRoutes({ world, tokens, origin, bases }: Context) {
       const jwt = /^bearer (.*)/i.exec(headers.authorization ?? "")?.[1] ?? "";
       const claims = verifiedClaims(jwt, world.options.appPublicKey ?? rsaKey("app").publicKey);
       if (!claims) refuse(401, "A JSON web token could not be decoded");
-      if (claims.iss !== Number(APP.appId) && claims.iss !== APP.clientId) refuse(401, "Integration not found");
+      if (![APP.appId, APP.clientId].includes(String(claims.iss))) refuse(401, "Integration not found");
       const now = world.clock.now() / 1000;
       if (!(claims.iat <= now)) refuse(401, "'Issued at' claim ('iat') must be an Integer representing a past time");
       if (!(claims.exp > now)) refuse(401, "'Expiration time' claim ('exp') must be in the future");
