@@ -67,6 +67,8 @@ export const Classic = {
   entry: "entry.cjs",
   /** Annotation on a worker pod: GitHub has cancelled its job. */
   cancelAnnotation: "actions-gateway.com/cancelled",
+  /** Scheduling gate: holds a worker pod until its claim says that it exists. */
+  gate: "actions-gateway.com/claim",
   /** Workers: where that annotation appears, as the file `cancelled`. */
   signals: "/run/actions-gateway",
 } as const;

@@ -223,6 +223,7 @@ export const Classic = constants("What only the Classic protocol uses.", {
   agentDelivery: ["delivery", "Agent Secret: the delivery that the runner is claiming or has claimed."],
   entry: ["entry.cjs", "Job Secret: the script that hands the job to `Runner.Worker`."],
   cancelAnnotation: ["actions-gateway.com/cancelled", "Annotation on a worker pod: GitHub has cancelled its job."],
+  gate: ["actions-gateway.com/claim", "Scheduling gate: holds a worker pod until its claim says that it exists."],
   signals: ["/run/actions-gateway", "Workers: where that annotation appears, as the file `cancelled`."],
 });
 

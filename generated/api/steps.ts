@@ -22,23 +22,23 @@ function write(root: unknown, [key, ...rest]: string[], value: unknown): unknown
   if (!isNode(root) && value === undefined) return root;
   const node = isNode(root) ? root : {};
   const child = write(read(node, [key]), rest, value);
+  if (child !== undefined) return { ...node, [key]: child };
   const { [key]: _, ...others } = node;
-  return child === undefined ? others : { ...node, [key]: child };
+  return others;
 }
 
 function decode(text: string, annotation: string, type: string): unknown {
   if (type === "string") return text;
-  const mismatch = new Error(
-    `the annotation ${annotation} must hold a value of type ${type}, not ${JSON.stringify(text)}`,
-  );
+  const mismatch = () =>
+    new Error(`the annotation ${annotation} must hold a value of type ${type}, not ${JSON.stringify(text)}`);
   let value: unknown;
   try {
     value = JSON.parse(text);
   } catch {
-    throw mismatch;
+    throw mismatch();
   }
   const actual = Array.isArray(value) ? "array" : typeof value;
-  if (type === "integer" ? !Number.isInteger(value) : type !== "any" && type !== actual) throw mismatch;
+  if (type === "integer" ? !Number.isInteger(value) : type !== "any" && type !== actual) throw mismatch();
   return value;
 }
 

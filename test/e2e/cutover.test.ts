@@ -43,6 +43,10 @@ async function begin(name: string) {
 const ends = (id: string, result: string) => eventually(() => expect(fake.job(id).result).toBe(result), SLOWLY);
 const namesOf = async (kind: string, query = {}) =>
   (await team().list(kind, query)).map(({ metadata }) => metadata.name);
+const inTeam = (...args: string[]) => node.kubectl(["-n", "team-a", ...args]);
+const V1 = "actionsgateways.actions-gateway.github.com/acme";
+const V2 = "actionsgateways.actions-gateway.com/acme";
+let saved: string;
 const v1 = () => team().v1Gateway("acme");
 
 /** The addresses of the proxies that have run so far. */
@@ -110,21 +114,30 @@ test("a v1 tenant runs a job with several labels through its proxy", async () =>
 
 test("while jobs keep arriving, it is migrated and its v1 gateway deleted, and each job runs once", async () => {
   const held = await begin("held-on-v1");
+  saved = (await inTeam("get", V1, "-o", "yaml")).stdout.replace(/^ {2}(uid|resourceVersion):.*\n/gm, "");
+  let waitForBoth = false;
   const arriving = new AbortController();
   const arrivals = (async () => {
     for (let count = 0; !arriving.signal.aborted; await sleep(200)) {
-      if (fake.jobs().filter(({ state }) => state !== "completed").length < 2) queue(`job-${++count}`);
+      const generations = new Set(fake.asking().map((name) => name.startsWith("rs-")));
+      const open = fake.jobs().filter(({ state }) => state !== "completed");
+      if (open.length < 2 && (!waitForBoth || generations.size === 2)) queue(`job-${++count}`);
     }
   })();
   try {
     const migrated = await ag(["migrate", "-n", "team-a", "--apply", "-y", "--kubeconfig", node.kubeconfig]);
     expect(migrated.exitCode, migrated.stdout + migrated.stderr).toBe(0);
-    await node.kubectl(["wait", "-n", "team-a", "--for=condition=Ready", "runnersets", "--all", "--timeout=300s"]);
+    await inTeam("wait", "--for=condition=Ready", "runnersets", "--all", "--timeout=300s");
     const onV2 = () => calls.filter(({ proxy }) => proxy.includes("acme-egress-proxy")).length;
     await eventually(() => onV2() > 0, SLOWLY);
     await noteProxies();
+    waitForBoth = true;
+    const takers = (id: string) => fake.deliveries().flatMap((each) => (each.jobId === id ? each.runnerName : []));
+    const wentToBoth = ({ id }) => new Set(takers(id).map((name) => name.startsWith("rs-"))).size === 2;
+    await eventually(() => fake.jobs().some(wentToBoth), SLOWLY);
+    waitForBoth = false;
 
-    await node.kubectl(["delete", "-n", "team-a", "actionsgateways.actions-gateway.github.com/acme", "--wait=false"]);
+    await inTeam("delete", V1, "--wait=false");
     await team().condition(v1(), "Ready", "False/Draining");
     const idleOnV1 = () => fake.runners().filter(({ name, jobId }) => !name.startsWith("rs-") && !jobId);
     await eventually(() => expect(idleOnV1()).toEqual([]), SLOWLY);
@@ -140,12 +153,7 @@ test("while jobs keep arriving, it is migrated and its v1 gateway deleted, and e
     await arrivals;
   }
   for (const { id } of fake.jobs()) await ends(id, "succeeded");
-  expect(calls.map(({ name }) => name).sort()).toEqual(
-    fake
-      .jobs()
-      .map(({ name }) => name)
-      .sort(),
-  );
+  expect(fake.jobs().filter(({ name }) => callsOf(name).length !== 1)).toEqual([]);
   expect(new Set(fake.peers())).toEqual(proxies);
 
   await eventually(async () => {
@@ -156,12 +164,11 @@ test("while jobs keep arriving, it is migrated and its v1 gateway deleted, and e
     ).toEqual([]);
     expect(fake.runners().map(({ name }) => name.slice(0, 3))).toEqual(Array(5).fill("rs-"));
   }, SLOWLY);
-  expect(fake.deliveries().length).toBeGreaterThan(calls.length);
 });
 
 test("a new AGC takes over a running job's lock, and passes its cancellation on to the worker", async () => {
   const { id, runId } = await begin("held-until-cancelled");
-  await node.kubectl(["delete", "pod", "-n", "team-a", "-l", "app=acme-agc"]);
+  await inTeam("delete", "pod", "-l", "app=acme-agc");
   const renewals = fake.requests("renew-job").length;
   const isHeard = () => fake.runners().some(({ name, online }) => online && name === fake.job(id).runnerName);
   await eventually(() => fake.requests("renew-job").length > renewals && isHeard(), SLOWLY);
@@ -170,8 +177,23 @@ test("a new AGC takes over a running job's lock, and passes its cancellation on 
   expect(fake.job(id).report.stepResults).not.toHaveLength(0);
 });
 
-test("deleting the v2 gateway as well leaves no runner, Secret or pod", async () => {
-  await node.kubectl(["delete", "-n", "team-a", "actionsgateways.actions-gateway.com/acme", "--timeout=300s"]);
+test("a rollback brings v1 back, and lets v2's running job finish", async () => {
+  const held = await begin("held-on-v2");
+  await node.kubectl(["apply", "-f", "-"], { input: saved });
+  await inTeam("wait", "--for=condition=Ready", V1, "--timeout=300s");
+  await inTeam("delete", V2, "--wait=false");
+  await team().condition(team().gateway("acme"), "Ready", "False/Draining");
+  held.call.answer();
+  await inTeam("delete", V2, "--ignore-not-found", "--timeout=300s");
+  await inTeam("delete", "runnersets,runnertemplates,egressproxies", "--all", "--timeout=300s");
+  const { id, call } = await begin("back-on-v1");
+  for (const each of [held.id, id]) await ends(each, "succeeded");
+  expect(call.proxy).toContain("//actions-gateway-proxy.");
+  await noteProxies();
+});
+
+test("deleting the last gateway leaves no runner, Secret or pod", async () => {
+  await inTeam("delete", V1, "--timeout=300s");
   await eventually(async () => expect([await namesOf("Secret", OWN), await namesOf("Pod", OWN)]).toEqual([[], []]));
   expect(fake.findings()).toEqual(NO_FINDINGS);
   expect(fake.deliveries().filter(({ outcome }) => ["open", "lapsed"].includes(outcome))).toEqual([]);

@@ -134,6 +134,7 @@ export async function startKubelet(kubeconfig: string, namespace: string, progra
     if (deletionGracePeriodSeconds === 0) running.get(name)?.kill();
     else if (deletionTimestamp && running.has(name)) running.get(name)?.stop();
     else if (deletionTimestamp) release(now).catch(() => {});
+    else if (now.spec?.schedulingGates?.length) return;
     else if (!taken.has(uid)) run(now).catch(() => {});
     taken.add(uid);
   });

@@ -184,6 +184,12 @@ export class Agent {
         return sleep(delayMs, news);
       }
     }
+    const stale = this.#registration.registeredAt ? "stale_session" : "startup";
+    // GitHub drops a runner that has been offline for a day, so the first loss is routine.
+    if (this.#stage === "listen" && isRunnerGone(error) && failures === 1) {
+      this.#spent = stale;
+      return;
+    }
     host.log.warn({ error, agent: this.index }, `could not ${this.#stage}`);
     health.fail(this.#stage, isRunnerGone(error) ? (error as GitHubError).as({ kind: "unauthorized" }) : error);
     if (this.#stage === "listen") {
@@ -195,7 +201,7 @@ export class Agent {
         return sleep(tuning.versionRetryMs, news);
       }
       const stuck = failures > 1 && !(error instanceof GitHubError && error.transient);
-      if (stuck || isRunnerGone(error)) this.#spent = this.#registration.registeredAt ? "stale_session" : "startup";
+      if (stuck || isRunnerGone(error)) this.#spent = stale;
     }
     await sleep(retryDelay(failures, tuning.failures, error), news);
   }
@@ -288,14 +294,14 @@ export class Agent {
 
   async #acquire(client: BrokerClient, delivery: Delivery, resumed: boolean): Promise<AcquiredJob | undefined> {
     const { context } = this.#crew;
-    const { host, tuning, runService, series, signal } = context;
+    const { host, tuning, intake, series, signal } = context;
     const deadline = Date.now() + tuning.claimWindowMs;
     let inDoubt = resumed;
     try {
       return await persist(
         context,
         "acquire a job",
-        () => runService.acquire(delivery, client.token, signal),
+        () => intake.acquire(delivery, client.token, signal),
         (error, failures) => {
           inDoubt ||= failedAs(error, "unavailable");
           return mayPass(error, failures) && Date.now() < deadline;

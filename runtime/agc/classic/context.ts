@@ -10,7 +10,10 @@ import type { RunService } from "./wire/run-service.ts";
 export interface Context {
   host: FleetHost;
   tuning: Tuning;
+  /** Renews and completes. */
   runService: RunService;
+  /** Acquires. A rate limit on that must not hold up the renewal of locks. */
+  intake: RunService;
   /** The labels of the fleet's metrics. */
   series: { namespace: string; runner_group: string };
   /** Aborts when the AGC stops. */

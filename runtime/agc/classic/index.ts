@@ -37,8 +37,8 @@ class Pool implements Acquirer, Crew {
     const { signal } = this.#stopped;
     setMaxListeners(0, signal);
     const series = { namespace: config.namespace, runner_group: host.fleet.name };
-    // A limit on polls must not hold up the renewal of locks, so each has a caller of its own.
-    this.context = { host, tuning, series, signal, runService: new RunService(github.newCaller()) };
+    const service = () => new RunService(github.newCaller());
+    this.context = { host, tuning, series, signal, runService: service(), intake: service() };
     const { pollTimeoutMs } = tuning;
     this.broker = { caller: github.newCaller(), version: config.runnerVersion, owner: hostname(), pollTimeoutMs };
     this.jobs = new Jobs(this.context);

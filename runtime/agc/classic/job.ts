@@ -209,6 +209,10 @@ export class Job {
     const { host, tuning, signal, series } = this.#context;
     const remove = (pod: WorkerPod, reason: string) =>
       persist(this.#context, "remove a worker", () => host.workers.remove(pod, reason));
+    if (this.#pod?.phase === "starting") {
+      const matters = () => !this.#podGone && !this.#overdue && !this.#loss;
+      await persist(this.#context, "let a worker start", async () => matters() && this.#openGate());
+    }
     for (;;) {
       const news = this.#bell.signal;
       signal.throwIfAborted();
@@ -243,6 +247,15 @@ export class Job {
     const longAgo = Date.now() - tuning.settleMs;
     if (this.#podGone || Date.parse(pod.metadata.deletionTimestamp ?? "") < longAgo) return true;
     return this.#launchedAt < longAgo && !host.workers.get(pod.name) && host.workers.current() !== undefined;
+  }
+
+  async #openGate(): Promise<void> {
+    const { client, config } = this.#context.host.agc;
+    const body = { spec: { schedulingGates: [{ name: Classic.gate, $patch: "delete" }] } };
+    const path = `/api/v1/namespaces/${config.namespace}/pods/${this.podName}`;
+    await client
+      .request("PATCH", path, { body, contentType: "application/strategic-merge-patch+json" })
+      .catch(tolerate(404));
   }
 
   async #tellOfCancel({ name }: WorkerPod): Promise<boolean> {

@@ -49,6 +49,9 @@ export function workerOrder(fleet: string, claim: Claim, { payload, jitConfig }:
     labels: { [Labels.planId]: planId },
     command: entryCommand(`${Paths.jobPayload}/${Classic.entry}`),
     shape(spec, runner) {
+      // A claim that does not know of its pod gets another, so this one must not run yet. The API allows no gate on a
+      // pod that names its node.
+      if (!spec.nodeName) spec.schedulingGates = [...(spec.schedulingGates ?? []), { name: Classic.gate }];
       const fieldRef = { fieldPath: `metadata.annotations['${Classic.cancelAnnotation}']` };
       const volume = { name: SIGNALS_VOLUME, downwardAPI: { items: [{ path: CANCELLED, fieldRef }] } };
       spec.volumes = [...(spec.volumes ?? []), volume];

@@ -41,6 +41,10 @@ export class Classic {
     return [...this.sessions.values()].find(({ runner }) => runner.name === name);
   }
 
+  asking() {
+    return [...this.#asking].map(({ runner }) => runner.name);
+  }
+
   history() {
     return [...this.#acquired.values()].flat().map((delivery) => ({
       jobId: delivery.job.id,

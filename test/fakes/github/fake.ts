@@ -61,6 +61,8 @@ function controls({ world, tokens, classic }: Context, router: Router) {
     signalWorker: (name: string, signal: "cancel" | "stop" | "kill") => classic.signalWorker(name, signal),
     /** Every acquisition by a Classic runner, and how it ended. */
     deliveries: () => classic.history(),
+    /** The Classic runners that would be offered a job now. */
+    asking: () => classic.asking(),
     /** Sends a message of any type to a runner's session. */
     tellRunner: (name: string, messageType: string, body: object = {}) =>
       need(classic.sessionOf(name), `session of ${name}`).send(messageType, body),

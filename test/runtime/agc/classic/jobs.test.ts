@@ -196,6 +196,18 @@ describe("a claimed job", () => {
     });
   });
 
+  test("whose pod is made just before the AGC is killed, and then vanishes, runs once", async () => {
+    const { rig, fleet, fake, run } = await started();
+    rig.onCall = () => fleet.pods.size === 1 && fleet.kill();
+    const { id } = fake.queueJob(job(MINUTE));
+    await run(10 * SECOND);
+    rig.onCall = () => {};
+    fleet.vanish([...fleet.pods.keys()][0]);
+    fleet.start();
+    await run(2 * MINUTE);
+    expect(fake.job(id)).toMatchObject({ result: "succeeded", starts: ["linux-0"] });
+  });
+
   test("that is too large to store is failed with the reason", async () => {
     const { rig, fleet, fake, run } = await started();
     rig.onCall = (_, name) => {
@@ -234,7 +246,7 @@ describe("a claimed job", () => {
     expect([fake.job(next.id).result, rig.online().length]).toEqual(["succeeded", 3]);
   });
 
-  test.each([1, 2, 3, 4, 5, 6, 7, 8])(
+  test.each([1, 2, 3, 4, 5, 6, 7, 8, 9])(
     "runs once though the AGC is killed at its call %i to the cluster",
     async (nth) => {
       const { rig, fleet, fake, run } = await started({ maxListeners: 1 });

@@ -127,14 +127,18 @@ export function createRig(options: FakeOptions = {}) {
 
     function launch({ name, secret, job }) {
       if (pods.has(name)) return pods.get(name);
-      pods.set(name, { name, job, metadata: { name }, phase: "starting" });
+      pods.set(name, { name, job, payload: secret.data[DataKeys.payload], metadata: { name }, phase: "starting" });
       fleet.peak = Math.max(fleet.peak, active());
-      setTimeout(async () => {
-        if (!pods.has(name)) return;
-        change(name, { phase: "running", startedAt: Date.now() });
-        change(name, { phase: "ended", exitCode: await fake.runWorker(name, secret.data[DataKeys.payload]) });
-      }, fleet.startMs);
       return pods.get(name);
+    }
+
+    function openGate(_, path: string) {
+      const name = path.split("/").at(-1);
+      setTimeout(async () => {
+        if (pods.get(name)?.phase !== "starting") return;
+        change(name, { phase: "running", startedAt: Date.now() });
+        change(name, { phase: "ended", exitCode: await fake.runWorker(name, pods.get(name).payload) });
+      }, fleet.startMs);
     }
 
     function start() {
@@ -149,7 +153,7 @@ export function createRig(options: FakeOptions = {}) {
         };
       const patch = (_, { name }, { metadata }) =>
         metadata.annotations[Classic.cancelAnnotation] && fake.signalWorker(name, "cancel");
-      const verbs = Object.entries({ ...calls, patch });
+      const verbs = Object.entries({ ...calls, patch, request: openGate });
       const client = Object.fromEntries(verbs.map(([verb, call]) => [verb, whileAlive(call, verb)]));
       const transport = { send: whileAlive((request) => memoryTransport(fake).send(request)), close() {} };
       const github = createGitHub({ url: fake.url, credentials: fake.tokenCredentials(), transport, userAgent: "t" });
