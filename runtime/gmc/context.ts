@@ -73,7 +73,7 @@ export function createContext({ client, signal }: Term, config: Config, log: Log
     metrics,
     state,
     recorder,
-    children: new ChildWriter(client, state.children),
+    children: new ChildWriter(client, state.children, state.namespaces),
     claims: new LabelClaims(),
     memory: new Memory(),
     /** Pod Security labels that are being written, by namespace. */

@@ -1,10 +1,18 @@
 import { Labels, Managers } from "../../../generated/constants.ts";
 import type { Client } from "../../kube/client.ts";
 import { ApiError, hasCode, messageOf, tolerate } from "../../kube/errors.ts";
-import { controllerOf, controllerReference, type KubeObject, type ObjectMeta } from "../../kube/objects.ts";
+import {
+  controllerOf,
+  controllerReference,
+  type KubeObject,
+  type ObjectMeta,
+  type OwnerReference,
+} from "../../kube/objects.ts";
 import { type ChildKind, Kinds } from "./kinds.ts";
 import { labelledOwner, type Owner, ownerId } from "./owner.ts";
 import { type ChildStore, childDigest, type Held, OWN_LABELS } from "./store.ts";
+
+type Namespaces = { get(name: string): KubeObject | undefined };
 
 type Content<T> = Omit<T, "metadata" | "apiVersion" | "kind">;
 
@@ -68,12 +76,13 @@ function checkAdoptable(owner: Owner, live: KubeObject): void {
 
 function mergeMetadata(live: ObjectMeta, desired: ObjectMeta): ObjectMeta {
   const foreignLabels = Object.entries(live.labels ?? {}).filter(([key]) => !OWN_LABELS.includes(key));
-  const otherOwners = live.ownerReferences?.filter((each) => !each.controller) ?? [];
+  const ours = desired.ownerReferences ?? [];
+  const others = live.ownerReferences?.filter((each) => !each.controller && !ours.some(({ uid }) => uid === each.uid));
   return {
     ...live,
     labels: { ...Object.fromEntries(foreignLabels), ...desired.labels },
     annotations: { ...live.annotations, ...desired.annotations },
-    ownerReferences: [...otherOwners, ...(desired.ownerReferences ?? [])],
+    ownerReferences: [...ours, ...(others ?? [])],
   };
 }
 
@@ -84,11 +93,13 @@ function mergeMetadata(live: ObjectMeta, desired: ObjectMeta): ObjectMeta {
 export class ChildWriter {
   readonly #client: Client;
   readonly #store: ChildStore;
+  readonly #namespaces: Namespaces;
   /** By uid: where defaulting or a mutating webhook turned what we asked for into something else, both digests. */
   readonly #settled = new Map<string | undefined, string>();
 
-  constructor(client: Client, store: ChildStore) {
+  constructor(client: Client, store: ChildStore, namespaces: Namespaces) {
     this.#client = client;
+    this.#namespaces = namespaces;
     this.#store = store;
     store.onChange((_, now, before) => now || this.#settled.delete(before?.metadata.uid));
   }
@@ -125,6 +136,17 @@ export class ChildWriter {
     );
   }
 
+  /**
+   * Foreground deletion has the garbage collector take a gateway's children at once, while its workers still run. It
+   * spares what has another owner, so the namespace is one for the policies that confine them.
+   */
+  #ownersOf(owner: Owner, kind: ChildKind): OwnerReference[] {
+    const controller = controllerReference(owner.resource, owner.object);
+    const uid = this.#namespaces.get(owner.namespace)?.metadata.uid;
+    if (kind !== Kinds.networkPolicy || owner.type === "proxy" || !uid) return [controller];
+    return [controller, { apiVersion: "v1", kind: "Namespace", name: owner.namespace, uid }];
+  }
+
   async #ensure(owner: Owner, wanted: Child): Promise<void> {
     const { kind, name, content } = wanted;
     if (!content) return;
@@ -133,10 +155,7 @@ export class ChildWriter {
       name,
       labels: { ...wanted.labels, ...owner.labels },
       annotations: wanted.annotations,
-      ...(resource.namespaced && {
-        namespace: owner.namespace,
-        ownerReferences: [controllerReference(owner.resource, owner.object)],
-      }),
+      ...(resource.namespaced && { namespace: owner.namespace, ownerReferences: this.#ownersOf(owner, kind) }),
     };
     const cache = this.#store.cache(kind);
     const held = cache.get(metadata);

@@ -155,7 +155,7 @@ async function provision(context: Context, stored: Gateway, spec: GatewaySpec, d
 export async function reconcileGateway(context: Context, key: string): Promise<Outcome> {
   const { state, write } = context;
   const gateway = state.gateways.get(key);
-  if (!gateway) return sweep(context, key);
+  if (!gateway) return sweep(context, "gateway", key);
   const { spec, metadata } = gateway;
   if (metadata.deletionTimestamp) {
     return retire(context, ownerOf("gateway", gateway), write.gateways, Finalizers.gateway, async (waitingFor) =>

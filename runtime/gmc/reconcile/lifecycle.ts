@@ -5,7 +5,7 @@ import { tolerate } from "../../kube/errors.ts";
 import { type KubeObject, keyOf, nameOf } from "../../kube/objects.ts";
 import type { Outcome } from "../../kube/queue.ts";
 import type { ObjectWriter, WithStatus } from "../../kube/status.ts";
-import { Gateway } from "../api.ts";
+import { Gateway, V1Gateway } from "../api.ts";
 import { Kinds } from "../children/kinds.ts";
 import { type Owner, ownerId } from "../children/owner.ts";
 import type { Context } from "../context.ts";
@@ -111,11 +111,12 @@ export async function retire<T extends WithStatus>(
   await writer.removeFinalizer(owner.object, finalizer);
 }
 
-/** Removes the one child that the garbage collector cannot, after a gateway has gone without its teardown. */
-export async function sweep({ client, state, children }: Context, key: string): Promise<void> {
+/** Removes the children that the garbage collector does not, after a gateway has gone without its teardown. */
+export async function sweep({ client, state, children }: Context, type: "gateway" | "v1", key: string): Promise<void> {
   const orphans = state.children
-    .ofOwner(ownerId("gateway", nameOf(key)))
-    .filter(({ kind }) => !kind.resource.namespaced);
-  if (orphans.length > 0 && !(await client.get(Gateway, nameOf(key), { metadataOnly: true })))
-    await children.remove(orphans);
+    .ofOwner(ownerId(type, nameOf(key)))
+    .filter(({ kind }) => !kind.resource.namespaced || kind === Kinds.networkPolicy);
+  if (orphans.length === 0) return;
+  const live = await client.get(type === "v1" ? V1Gateway : Gateway, nameOf(key), { metadataOnly: true });
+  if (!live) await children.remove(orphans);
 }

@@ -18,7 +18,7 @@ import { grantsPrivileged, isTenant, statedProfile } from "../state.ts";
 import { agcSummary, missingSecretOf, planAgc, verdictChild } from "./agc.ts";
 import { attempt, finish, monitors, notATenant, removableChildren } from "./attempt.ts";
 import { type Blocker, IN_SYNC, impairedAmong, some, vocabulary } from "./findings.ts";
-import { isAgcReady, retire } from "./lifecycle.ts";
+import { isAgcReady, retire, sweep } from "./lifecycle.ts";
 import { ensurePodSecurity } from "./pod-security.ts";
 import { planPool } from "./pool.ts";
 
@@ -98,7 +98,7 @@ async function provision(context: Context, stored: V1Gateway, spec: Spec, draini
   if (blocked && removableChildren(context, owner).length === 0)
     return report(context, stored, { blocker, missingSecret, draining });
   const gateway = await write.v1Gateways.addFinalizer(stored, Finalizers.gatewayV1);
-  if (!gateway) return;
+  if (!gateway) return sweep(context, "v1", key);
 
   const { logLevel = ActionsGatewayDefaults.spec.logLevel, gitHubURL: githubURL, tracing } = spec;
   const host = enterpriseHost(githubURL);

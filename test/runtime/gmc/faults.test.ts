@@ -123,13 +123,34 @@ describeWith([...CONTROL_PLANE, "kube-controller-manager"], "the GMC under fault
     expect([await team.read(pod), (await team.read(bystander))?.metadata.name]).toEqual([undefined, "other"]);
   });
 
-  test("a gateway whose finalizer was forced off does not leave its cluster-wide binding", async () => {
+  test("foreground deletion leaves running workers their NetworkPolicies", async () => {
+    const { team, objects } = await provisioned("foreground");
+    const policies = async () => (await team.list("NetworkPolicy")).map(({ metadata }) => metadata.uid).sort();
+    const before = await policies();
+    const gateways = [objects[0], objects[6]];
+    await suite.gmc.stop();
+    for (const gateway of gateways) {
+      await suite.cluster.api.delete(gateway, { query: { propagationPolicy: "Foreground" } });
+      await eventually(
+        async () => expect((await team.read(gateway)).metadata.finalizers).not.toContain("foregroundDeletion"),
+        PATIENCE,
+      );
+    }
+    expect(await team.get("Deployment", "direct-agc")).toBeUndefined();
+    expect(await policies()).toEqual(expect.arrayContaining(before));
+    await suite.restart();
+    for (const gateway of gateways) await team.gone(gateway);
+    expect(await team.get("NetworkPolicy", "direct-workload")).toBeUndefined();
+  });
+
+  test("a gateway whose finalizer was forced off does not leave its cluster-wide binding or policies", async () => {
     const { team, objects } = await provisioned("forced");
     await suite.gmc.stop();
     await team.patch(objects[0], { metadata: { finalizers: null } });
     await suite.cluster.api.delete(objects[0]);
     await suite.restart();
     await team.gone(team.ref("ClusterRoleBinding", "agc-clusterrunnertemplate-reader.forced.direct"));
+    await team.gone(team.ref("NetworkPolicy", "direct-workload"));
   });
 
   test(`killing the GMC and restarting the API server at random points ends as a calm run does (seed ${SEED})`, async () => {
