@@ -40,6 +40,12 @@ function templateOf({ spec }: Template) {
   return (spec?.podTemplate ?? {}) as { metadata?: Pick<Pod["metadata"], "labels" | "annotations">; spec?: PodSpec };
 }
 
+/** The shorter of `maxWorkerLifetime` and the template's own deadline, or Infinity. */
+export function lifetimeSeconds({ fleet, template }: Blueprint): number {
+  const own = templateOf(template).spec?.activeDeadlineSeconds ?? Infinity;
+  return Math.min(Math.ceil(fleet.maxWorkerLifetimeMs / 1000) || Infinity, own);
+}
+
 function runnerImage({ template, config }: Blueprint): string {
   const own = templateOf(template).spec?.containers.find(({ name }) => name === Containers.runner)?.image;
   return own || template.spec?.workerImage || config.workerImage;
@@ -133,10 +139,8 @@ export function buildPod(blueprint: Blueprint, order: WorkerOrder, occupied: num
   harden(spec, config.securityProfile);
   const tier = tierAt(fleet, occupied);
   if (tier) Object.assign(spec, { priorityClassName: tier, priority: undefined, preemptionPolicy: undefined });
-  if (fleet.maxWorkerLifetimeMs > 0) {
-    const seconds = Math.ceil(fleet.maxWorkerLifetimeMs / 1000);
-    spec.activeDeadlineSeconds = Math.min(seconds, spec.activeDeadlineSeconds ?? MAX_INT32);
-  }
+  const lifetime = lifetimeSeconds(blueprint);
+  if (lifetime < Infinity) spec.activeDeadlineSeconds = Math.min(lifetime, MAX_INT32);
   Object.assign(spec, {
     serviceAccountName: config.workerServiceAccount,
     serviceAccount: undefined,

@@ -9,15 +9,15 @@ import type { Agc, WorkerOrder } from "./types.ts";
 export const isQuotaRefusal = (error: unknown): boolean =>
   hasCode(error, 403) && error.message.includes("exceeded quota");
 
-const SAMPLE: WorkerOrder = { name: "runner-sample", secret: { name: "sample", data: {} }, command: [] };
+export const SAMPLE: WorkerOrder = { name: "runner-sample", secret: { name: "sample", data: {} }, command: [] };
 
-/** A worker's pod, with its Secret and the claims of its ephemeral volumes. */
-export function workerFootprint(spec: PodSpec): Footprint {
+/** A worker's pod, with its Secrets and the claims of its ephemeral volumes. */
+export function workerFootprint(spec: PodSpec, secrets = 1): Footprint {
   const footprint = footprintOf(spec);
   const add = (amount: number, ...names: string[]) => {
     for (const name of names) footprint.set(name, (footprint.get(name) ?? 0) + amount);
   };
-  add(1, "secrets", "count/secrets");
+  add(secrets, "secrets", "count/secrets");
   for (const volume of spec.volumes ?? []) {
     const claim = volume.ephemeral?.volumeClaimTemplate?.spec;
     if (!claim) continue;
@@ -32,10 +32,11 @@ export function workerFootprint(spec: PodSpec): Footprint {
 export function workersThatFit(
   quotas: ResourceQuota[],
   spec: PodSpec,
-  fleet: Pick<Blueprint["fleet"], "tiers">,
+  fleet: Pick<Blueprint["fleet"], "tiers" | "protocol">,
   occupied: number,
 ): Headroom | undefined {
-  const footprint = workerFootprint(spec);
+  // A Classic job has its claim too.
+  const footprint = workerFootprint(spec, fleet.protocol === "Classic" ? 2 : 1);
   const limits = new Map(quotas.map((quota) => [quota, headroom([quota], footprint)]));
   const ends = fleet.tiers.map(({ threshold }) => threshold).filter((end) => end > occupied);
   let at = occupied;

@@ -106,6 +106,22 @@ export class Reruns {
     if (this.#store.data.runs[keyOf(run)]?.losses.length) this.#queue.addAfter(keyOf(run), 1000);
   }
 
+  hasPending(fleetUid: string): boolean {
+    return Object.values(this.#store.data.runs).some(({ losses }) =>
+      losses.some(({ fleet }) => fleet.uid === fleetUid),
+    );
+  }
+
+  /** Drops a fleet's losses, each with an Event. */
+  giveUp(fleetUid: string, why: string): void {
+    for (const [key, record] of Object.entries(this.#store.data.runs)) {
+      const own = record.losses.filter(({ fleet }) => fleet.uid === fleetUid);
+      record.losses = record.losses.filter((loss) => !own.includes(loss));
+      this.#tell(key, own, "RerunFailed", `was not re-run: ${why}`);
+    }
+    void this.#store.save();
+  }
+
   #save(): Promise<void> {
     const { runs, runners } = this.#store.data;
     for (const [index, [name, at]] of Object.entries(runners).reverse().entries()) {

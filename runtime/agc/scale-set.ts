@@ -8,6 +8,7 @@ import { seriesOf } from "./fleet.ts";
 import { backoffOf, steadyMessage } from "./github.ts";
 import { JobNotes } from "./job-notes.ts";
 import { VERSION_REFUSED } from "./launcher.ts";
+import { type Blueprint, lifetimeSeconds } from "./pod.ts";
 import { podBackend } from "./pod-backend.ts";
 import { isQuotaRefusal } from "./quota.ts";
 import type { StateStore } from "./state.ts";
@@ -17,6 +18,7 @@ import type { Surroundings, WorkerStore } from "./workers.ts";
 
 export interface ScaleSetHost extends FleetHost {
   workers: WorkerStore;
+  readonly blueprint: Blueprint | undefined;
   /** The set has left for another gateway, which may now use its scale set. */
   readonly departed: boolean;
 }
@@ -99,14 +101,14 @@ export class ScaleSetAcquirer implements Acquirer {
   }
 
   #policy(): Partial<Policy> {
-    const { fleet, agc } = this.#host;
+    const { fleet, agc, blueprint } = this.#host;
     return {
       minRunners: fleet.minRunners,
       maxRunners: fleet.ceiling,
       rate: fleet.rate,
       startTimeoutMs: fleet.pendingPodDeadlineMs,
       // A job must not land on a waiting runner that has little of its lifetime left.
-      maxIdleMs: (fleet.minRunners > 0 && fleet.maxWorkerLifetimeMs / 4) || Infinity,
+      maxIdleMs: blueprint && fleet.minRunners > 0 ? (lifetimeSeconds(blueprint) * 1000) / 4 : Infinity,
       connectTimeoutMs: agc.config.connectTimeout,
       auditIntervalMs: agc.config.connectTimeout / 3,
       exitGraceMs: agc.config.exitGrace,

@@ -34,6 +34,8 @@ const STATUS_INTERVAL_MS = 250;
 const PASSING_MS = 3000;
 /** How long a drain with no worker left waits for GitHub. */
 const DRAIN_PATIENCE_MS = 300_000;
+/** How long a deleted gateway waits for its last re-runs. The GMC gives an AGC with no worker two minutes. */
+const RERUN_PATIENCE_MS = 60_000;
 
 /** One RunnerSet or RunnerGroup, from when this AGC first sees it until nothing of it is left. */
 export class ServedFleet implements ScaleSetHost {
@@ -129,8 +131,15 @@ export class ServedFleet implements ScaleSetHost {
       return workers ? Infinity : 1000;
     }
     const tidy = workers.every(({ deadline }) => deadline !== undefined) && this.workers.secrets.size === 0;
-    if (tidy && this.#acquirer?.report().drained) return 0;
     this.#emptySince ??= Date.now();
+    const { caches, reruns } = this.#services;
+    const { uid } = this.fleet.owner;
+    // Pending re-runs outlive their fleet, but not the gateway.
+    if (caches.verdicts.list()[0]?.draining && reruns.hasPending(uid)) {
+      if (Date.now() < this.#emptySince + RERUN_PATIENCE_MS) return 1000;
+      reruns.giveUp(uid, "the gateway was deleted before the run ended");
+    }
+    if (tidy && this.#acquirer?.report().drained) return 0;
     const left = this.#emptySince + DRAIN_PATIENCE_MS - Date.now();
     if (left <= 0) this.warn("AgentDeregistrationFailed", "gave up removing its runners from GitHub");
     return left;

@@ -9,7 +9,7 @@ import type { Caches } from "./caches.ts";
 import { seriesOf } from "./fleet.ts";
 import { JobSecrets } from "./job-secrets.ts";
 import { type Blueprint, buildPod, buildSecret, revisionOf } from "./pod.ts";
-import { isQuotaRefusal, QuotaRoom } from "./quota.ts";
+import { isQuotaRefusal, QuotaRoom, SAMPLE } from "./quota.ts";
 import type { Reruns } from "./reruns.ts";
 import type { FleetHost, JobIdentity, ReapReason, Slot, WorkerOrder, WorkerPod, Workers } from "./types.ts";
 import { type HeldPod, holdsSlot, readWorker } from "./worker-pod.ts";
@@ -51,6 +51,7 @@ export class WorkerStore implements Workers {
   #beforeReap: Parameters<Workers["reap"]>[0] | undefined;
   #reserved = 0;
   #creating = 0;
+  #probe: NodeJS.Timeout | undefined;
   #alarm: { at: number; timer: NodeJS.Timeout } | undefined;
 
   constructor(host: Host, around: Surroundings) {
@@ -134,7 +135,8 @@ export class WorkerStore implements Workers {
   }
 
   room(): number {
-    if (!this.#around.caches.workers.current) return 0;
+    // A claim cannot be given back, so none is made for a pod that would be denied.
+    if (!this.#around.caches.workers.current || this.denial) return 0;
     return Math.max(0, Math.min(this.#host.fleet.ceiling - this.occupied(), this.headroom()) - this.#reserved);
   }
 
@@ -220,7 +222,8 @@ export class WorkerStore implements Workers {
 
   stop(): void {
     clearTimeout(this.#alarm?.timer);
-    this.#beforeReap = undefined;
+    clearTimeout(this.#probe);
+    this.denial = this.#beforeReap = undefined;
   }
 
   async #launch(order: WorkerOrder, signal: AbortSignal): Promise<WorkerPod> {
@@ -265,6 +268,24 @@ export class WorkerStore implements Workers {
   #setDenial(message: string | undefined): void {
     this.denial = message?.replace(/^pods? "[^"]*" /i, "a worker pod ");
     this.#host.changed();
+    this.#probeLater();
+  }
+
+  /** Without a job no pod is tried, so dry runs tell when a denial is over. */
+  #probeLater(): void {
+    const { client, config } = this.#host.agc;
+    const probe = async () => {
+      const { blueprint } = this.#host;
+      if (!blueprint || !this.denial) return;
+      const pod = buildPod(blueprint, SAMPLE, this.occupied());
+      // Quotas are checked last.
+      const admitted = await client.create(pods, pod, { dryRun: true }).then(() => true, isQuotaRefusal);
+      if (admitted) this.#setDenial(undefined);
+      else this.#probeLater();
+    };
+    clearTimeout(this.#probe);
+    if (!this.denial || this.#host.fleet.protocol !== "Classic") return;
+    this.#probe = setTimeout(() => void probe(), config.maxBackoff).unref();
   }
 
   /** Sets what depends on the fleet and on the time. */

@@ -74,6 +74,13 @@ function surplus<W extends Worker>(spare: Runner<W>[], count: number, { policy, 
     .slice(0, count);
 }
 
+/** GitHub counts the jobs of dead runners against the capacity, so they are added while a place is free. */
+function advertised(places: number, placelessJobs: number, statistics: Statistics | undefined): number {
+  if (!statistics) return places;
+  const extra = Math.min(placelessJobs, statistics.runningJobs);
+  return statistics.assignedJobs - extra < places ? places + extra : places;
+}
+
 /** What to do now. A pure function of what is known, to be acted on only while the inventory is fresh. */
 export function decide<W extends Worker>(situation: Situation<W>): Plan<W> {
   const { now, policy, mode, statistics } = situation;
@@ -85,6 +92,7 @@ export function decide<W extends Worker>(situation: Situation<W>): Plan<W> {
 
   const steps: Step<W>[] = [];
   const spare: Runner<W>[] = [];
+  let placelessJobs = 0;
   const count = { occupied: 0, creating: 0, busy: 0, orphanedJobs: 0, registered: 0, up: 0, upAndIdle: 0 };
   for (const runner of situation.runners) {
     const { worker, operation, deregisteredAt, activity } = runner;
@@ -94,6 +102,8 @@ export function decide<W extends Worker>(situation: Situation<W>): Plan<W> {
     // GitHub counts a dead runner's job as assigned for minutes. It needs no runner, and must not get one.
     if (activity === "busy" && (isDead(runner) || deregisteredAt !== undefined)) {
       if (!due((deregisteredAt ?? Infinity) + SETTLE_MS)) count.orphanedJobs++;
+      // A refused deregistration tells such a job from one whose end is merely not heard yet.
+      if (deregisteredAt === undefined && runner.failures > 0 && !holdsSlot(runner, now)) placelessJobs++;
     }
 
     if (deregisteredAt !== undefined) {
@@ -125,7 +135,7 @@ export function decide<W extends Worker>(situation: Situation<W>): Plan<W> {
   const { minRunners, maxRunners } = policy;
   const serving = count.busy + spare.length;
   const room = Math.max(0, situation.headroom - count.creating);
-  const capacity = mode === "serve" ? Math.min(maxRunners, serving + room) : 0;
+  const capacity = mode === "serve" ? advertised(Math.min(maxRunners, serving + room), placelessJobs, statistics) : 0;
   const plan = { capacity, occupied: count.occupied, steps, wakeAt };
   if (mode !== "serve" || !statistics) {
     // With no session, only the list tells that a job is over while its worker hangs on.

@@ -3,6 +3,7 @@ import { type Platform, startPlatform } from "../../testbed/agc.ts";
 import { CONTROL_PLANE, describeWith } from "../../testbed/suite.ts";
 import { classic } from "./classic/scenarios.ts";
 import { capacity } from "./scenarios/capacity.ts";
+import { edges } from "./scenarios/edges.ts";
 import { lifecycle } from "./scenarios/lifecycle.ts";
 import { references } from "./scenarios/references.ts";
 import { reruns } from "./scenarios/reruns.ts";
@@ -19,5 +20,5 @@ describeWith([...CONTROL_PLANE, "kube-controller-manager"], "the AGC under its o
   });
   afterAll(() => platform?.stop());
   const scenario = scenariosOn(() => platform);
-  for (const declare of [lifecycle, references, capacity, reruns, classic]) declare(scenario);
+  for (const declare of [lifecycle, references, capacity, reruns, classic, edges]) declare(scenario);
 });

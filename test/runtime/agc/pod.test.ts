@@ -157,6 +157,13 @@ test("the footprint counts native sidecars, init steps, overhead, ephemeral clai
   });
 });
 
+test("under a quota on Secrets, a Classic job counts with its claim", () => {
+  const hard = { secrets: "5" };
+  const quota = { metadata: { name: "q" }, spec: { hard }, status: { hard, used: { secrets: "0" } } };
+  const fit = (protocol) => workersThatFit([quota], { containers: [] }, { tiers: [], protocol }, 0)?.pods;
+  expect([fit("ScaleSet"), fit("Classic")]).toEqual([5, 2]);
+});
+
 test("a quota on one tier's class limits only that tier", () => {
   const fleet = {
     tiers: [

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { decide } from "../../../runtime/scaler/decide.ts";
+import { isDead } from "../../../runtime/scaler/roster.ts";
 import { DEFAULT_POLICY } from "../../../runtime/scaler/types.ts";
 
 const maybe = <T>(arbitrary: fc.Arbitrary<T>) => fc.option(arbitrary, { nil: undefined, freq: 2 });
@@ -22,6 +23,7 @@ const runner = fc.record({
   operation: fc.constantFrom(undefined, undefined, undefined, "create", "deregister"),
   awaitedUntil: time,
   retryAt: time,
+  failures: fc.nat(1),
 });
 
 const situation = fc.record({
@@ -49,7 +51,8 @@ test("in any state, a plan keeps the ceiling, fences before it removes, and leav
     expect(create).toBeLessThanOrEqual(
       mode === "serve" ? Math.min(headroom, Math.max(0, policy.maxRunners - occupied)) : 0,
     );
-    expect(capacity).toBeLessThanOrEqual(policy.maxRunners);
+    const diedInJobs = given.runners.filter((each) => each.activity === "busy" && isDead(each));
+    expect(capacity).toBeLessThanOrEqual(policy.maxRunners + diedInJobs.length);
     expect(wakeAt).toBeGreaterThan(now);
     expect(new Set(steps.map((step) => step.runner)).size).toBe(steps.length);
     for (const { operation, runner, reason } of steps) {

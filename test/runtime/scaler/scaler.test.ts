@@ -120,6 +120,19 @@ test("a runner killed in its job is not replaced for that job, and does not bloc
   expect([rig.workers.size, rig.broken]).toEqual([0, []]);
 });
 
+test("the jobs of killed runners do not fill the ceiling, and no more are taken than it has room for", async () => {
+  const rig = await started({ policy: { maxRunners: 2 } }, (each) => void (each.retainMs = MINUTE));
+  const killed = rig.fake.queueJobs(2, ENDLESS);
+  await rig.run(10 * SECOND);
+  for (const { id } of killed) rig.end(rig.fake.job(id).runnerName as string);
+  const later = rig.fake.queueJobs(4, ENDLESS);
+  const states = () => later.map(({ id }) => rig.fake.job(id).state).sort();
+  await rig.run(30 * SECOND);
+  expect(states()).toEqual(["queued", "queued", "running", "running"]);
+  await rig.run(15 * MINUTE);
+  expect([states(), rig.broken]).toEqual([["queued", "queued", "running", "running"], []]);
+});
+
 test("a runner that takes another job after a cancelled one is kept", async () => {
   const rig = await started({ policy: { maxRunners: 1, exitGraceMs: 0 } });
   const [first, second] = rig.fake.queueJobs(2, ENDLESS);
