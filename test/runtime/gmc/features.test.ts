@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { get } from "node:https";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
+import { Labels, Managers } from "../../../generated/constants.ts";
 import { selfSigned } from "../../support/certificates.ts";
 import { useGmc } from "../../support/gmc-suite.ts";
 import { createTenant, network, POD_TEMPLATE, tenantIn } from "../../support/tenant.ts";
@@ -323,6 +324,40 @@ describeWith(CONTROL_PLANE, "the GMC's options", () => {
     await suite.restart({ args: [] });
     await team.condition(pool, "Degraded", "True/NotAllowed");
     expect((await network(suite.cluster.api))(await team.podOf("pool-proxy"), "10.1.2.3", 443)).toBe(false);
+  });
+
+  test("a v1 gateway's CPU target, impaired groups, API server ranges and drain timeout each take effect", async () => {
+    const { api } = suite.cluster;
+    const metrics = [`--metrics-bind-address=127.0.0.1:${metricsPort}`, "--metrics-secure=false"];
+    await suite.restart({
+      args: [...metrics, "--apiserver-cidrs=192.0.2.0/24", "--drain-timeout=1s", "--agc-grace-period=1h"],
+    });
+    const team = await createTenant(api, "older");
+    const gateway = team.v1Gateway("main", { proxy: { targetCPUUtilizationPercentage: 35 } });
+    const group = { ...team.ref("RunnerGroup", "linux"), spec: { runnerLabels: ["linux"], podTemplate: POD_TEMPLATE } };
+    await api.apply(gateway, group);
+    await team.condition(gateway, "RunnerGroupsDegraded", "False/AllRunnerGroupsHealthy");
+    const autoscaler = await team.get("HorizontalPodAutoscaler", "actions-gateway-proxy");
+    expect(autoscaler.spec.metrics[0].resource.target.averageUtilization).toBe(35);
+    const policy = await team.get("NetworkPolicy", "actions-gateway-controller");
+    expect(policy.spec.egress.map(({ to }) => to)).toContainEqual([{ ipBlock: { cidr: "192.0.2.0/24" } }]);
+
+    const refused = { type: "Degraded", status: "True", reason: "Unauthorized", message: "" };
+    const conditions = [{ ...refused, lastTransitionTime: new Date().toISOString() }];
+    await team.patch(group, { status: { activeSessions: 0, conditions } }, "/status");
+    await team.condition(gateway, "RunnerGroupsDegraded", "True/RunnerGroupsImpaired");
+    await eventually(async () =>
+      expect(await (await fetch(`http://127.0.0.1:${metricsPort}/metrics`)).text()).toContain(
+        'actions_gateway_runnergroups_degraded{namespace="older",name="main"} 1',
+      ),
+    );
+
+    const labels = { [Labels.appManagedBy]: Managers.agc, [Labels.runnerGroup]: "linux" };
+    const worker = team.workerPod("endless", "actions-gateway", "linux");
+    await api.apply({ ...worker, metadata: { ...worker.metadata, labels } });
+    await api.delete(gateway);
+    await team.gone(gateway);
+    expect(await team.read(worker)).toBeUndefined();
   });
 
   test("a leader that is cut off stops, the standby takes over, and the first can lead again", async ({
