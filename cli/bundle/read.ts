@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 
-export const MOST_BYTES = 32 * 1024 * 1024;
+const MOST_BYTES = 32 * 1024 * 1024;
 
 const TIMEOUT_MS = 120_000;
 

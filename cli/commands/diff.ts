@@ -6,22 +6,18 @@ import { clusterFlags } from "../cluster.ts";
 import { defineCommand } from "../command.ts";
 import { renderReport } from "../diff/report.ts";
 import { compare } from "../diff/run.ts";
-import { readSides } from "../diff/sources.ts";
+import { currentProject, readSides } from "../diff/sources.ts";
 
 const { namespace: _, ...connectionFlags } = clusterFlags;
 
 export default defineCommand({
-  usage: "OLD NEW",
+  usage: "OLD [NEW]",
   description:
     "Each side is a file, a folder, - for standard input, a git REVISION or REVISION:PATH, or cluster or cluster:CONTEXT. Exits 1 on a breaking change, and on a tightening that cannot be shown safe.",
-  examples: [
-    "ag diff main generated",
-    "ag diff cluster generated --objects live.yaml",
-    "ag diff v1.2.0:config/crd config/crd",
-  ],
+  examples: ["ag diff main", "ag diff cluster generated --objects live.yaml", "ag diff v1.2.0:config/crd config/crd"],
   args: {
     old: Args.string({ required: true, description: "The API as it is." }),
-    new: Args.string({ required: true, description: "The API as it would be." }),
+    new: Args.string({ description: "The API as it would be: the current project by default." }),
   },
   flags: {
     objects: Flags.string({
@@ -33,7 +29,7 @@ export default defineCommand({
     ...connectionFlags,
   },
   async run({ args, flags }) {
-    const report = await compare(...(await readSides(args.old, args.new, flags)), flags.objects);
+    const report = await compare(...(await readSides(args.old, args.new ?? currentProject(), flags)), flags.objects);
     console.log(flags.output === "json" ? stringifyJson(report) : renderReport(report, styleFor(process.stdout)));
     return report.ok ? 0 : 1;
   },

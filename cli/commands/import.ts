@@ -15,7 +15,7 @@ export default defineCommand({
     "kubectl get crd widgets.example.com -o yaml | ag import - --out api",
   ],
   variadic: true,
-  flags: { out: Flags.string({ required: true, helpValue: "DIR", summary: "The new project's folder." }) },
+  flags: { out: Flags.string({ default: ".", helpValue: "DIR", summary: "The new project's folder." }) },
   run({ flags, positionals }) {
     if (positionals.length === 0) throw new Error("name the files or folders to import, or - for standard input");
     const { definitions, others } = readDefinitions(readManifests(positionals));
@@ -34,7 +34,7 @@ export default defineCommand({
     const outlook = isValid
       ? `The definitions need Kubernetes ${kubernetesVersion} or later.`
       : "The API server would refuse some of these definitions; the compiler will show why.";
-    console.error(`\n${outlook} Next, in ${flags.out}: ag generate`);
+    console.error(`\n${outlook} Next${flags.out === "." ? "" : `, in ${flags.out}`}: npx ag generate`);
     return 0;
   },
 });

@@ -8,6 +8,9 @@ const git = (...args: string[]): Buffer =>
 export const isRevision = (revision: string): boolean =>
   spawnSync("git", ["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{tree}`]).status === 0;
 
+export const isShallow = (): boolean =>
+  spawnSync("git", ["rev-parse", "--is-shallow-repository"], { encoding: "utf8" }).stdout?.trim() === "true";
+
 /** The files of a revision under a path that is relative to the working directory. */
 export function filesAt(revision: string, path: string): string[] {
   const listing = git("--literal-pathspecs", "ls-tree", "-r", "-z", "--name-only", "--end-of-options", revision, path);

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { dirname, join, relative, sep } from "node:path";
 import { CONFIG_FILE, findConfig } from "../../codegen/compile/config.ts";
 import { readDefinitions } from "../../codegen/definitions/files.ts";
 import { collectDefinitions, DEFINITION_KINDS, type Definitions } from "../../codegen/definitions/index.ts";
@@ -16,6 +16,26 @@ const isCluster = (argument: string): boolean => !isPath(argument) && /^cluster(
 /** A project's folder stands for what it generated. */
 const manifestsOf = (path: string): string => (existsSync(join(path, CONFIG_FILE)) ? join(path, "generated") : path);
 
+export function currentProject(): string {
+  const config = findConfig();
+  if (!config) throw new Error(`name the new side too: there is no ${CONFIG_FILE} here or above`);
+  return relative(".", dirname(config)) || ".";
+}
+
+/** Output that lags behind its spec would hide the very change that is being asked about. */
+async function expectFresh(path: string): Promise<void> {
+  const config = findConfig(path);
+  if (!config || relative(dirname(config), manifestsOf(path)).split(sep)[0] !== "generated") return;
+  const [{ compile }, { planChanges }] = await Promise.all([
+    import("../../codegen/compile/index.ts"),
+    import("../../codegen/emit/output.ts"),
+  ]);
+  const emitters = ["crds", "policies"];
+  const { model, files } = await compile(config, emitters, { check: false });
+  if (model && planChanges(dirname(config), files, emitters).length === 0) return;
+  throw new Error(`${manifestsOf(path)} is not what ${relative(".", config)} gives now. First run: ag generate`);
+}
+
 function sideOf(entries: Iterable<Entry>): Side {
   const { definitions, others } = readDefinitions(entries);
   return { definitions, state: others.map(({ value }) => value) };
@@ -24,11 +44,16 @@ function sideOf(entries: Iterable<Entry>): Side {
 async function readRevision(argument: string, other: string): Promise<Side> {
   const git = await import("./git.ts");
   const [, revision = "", given] = /^(?:git:)?([^:]*)(?::(.*))?$/s.exec(argument) ?? [];
-  if (!git.isRevision(revision)) throw new Error(`${argument} is not a file, a folder, a git revision or "cluster"`);
+  if (!git.isRevision(revision)) {
+    const hint = git.isShallow() ? ". This clone is shallow: fetch the revision first" : "";
+    throw new Error(`${argument} is not a file, a folder, a git revision or "cluster"${hint}`);
+  }
   const counterpart = other !== "-" && isPath(other) ? other : dirname(findConfig() ?? CONFIG_FILE);
   const path = relative(".", manifestsOf(given || counterpart)) || ".";
   const files = git.filesAt(revision, path);
-  if (files.length === 0) throw new Error(`there is no ${path} in the revision ${revision}`);
+  if (files.length === 0) {
+    throw new Error(`there is no ${path} in the revision ${revision}. Name its definitions as ${revision}:PATH`);
+  }
   return sideOf(git.readRevision(revision, files));
 }
 
@@ -63,6 +88,7 @@ async function readCluster(argument: string, flags: ClusterFlags, other?: Defini
 /** Both arguments of `ag diff`: each a file, a folder, `-`, `REVISION[:PATH]` or `cluster[:CONTEXT]`. */
 export async function readSides(old: string, next: string, flags: ClusterFlags): Promise<[Side, Side]> {
   if (old === "-" && next === "-") throw new Error("only one side can be standard input");
+  if (next !== "-" && isPath(next)) await expectFresh(next);
   const local = async (argument: string, other: string): Promise<Side | undefined> => {
     if (isCluster(argument)) return undefined;
     const side = isPath(argument)

@@ -38,13 +38,22 @@ function projectFiles(dir: string): Record<string, string> {
   };
 }
 
+/** A project inside a package that has `ag` uses that copy, and a package.json of its own would ask for another. */
+function isInstalledAbove(dir: string): boolean {
+  const parent = dirname(dir);
+  return parent !== dir && (existsSync(join(parent, "node_modules", manifest.name)) || isInstalledAbove(parent));
+}
+
 /** Writes a new project and gives the files that it made. If one of its files exists, it writes nothing. */
 export function scaffold(dir: string, files: Record<string, string>): string[] {
   const taken = Object.keys(files)
     .map((name) => join(dir, name))
     .filter(existsSync);
   if (taken.length > 0) throw new Error(`nothing was written, because these files exist:\n  ${taken.join("\n  ")}`);
-  const missing = Object.entries(projectFiles(dir)).filter(([name]) => !existsSync(join(dir, name)));
+  const isInstalled = isInstalledAbove(resolve(dir));
+  const missing = Object.entries(projectFiles(dir)).filter(
+    ([name]) => !existsSync(join(dir, name)) && !(isInstalled && name === "package.json"),
+  );
   return [...Object.entries(files), ...missing].map(([name, content]) => {
     const file = join(dir, name);
     mkdirSync(dirname(file), { recursive: true });

@@ -32,7 +32,7 @@ export interface Gateway extends Stored<v1.ActionsGatewaySpec> {
   groups: Group[];
 }
 
-export const byName = (a: { name: string }, b: { name: string }): number => (a.name < b.name ? -1 : 1);
+const byName = (a: { name: string }, b: { name: string }): number => (a.name < b.name ? -1 : 1);
 
 /** Undefined, with a remark, for an object that cannot be migrated. */
 function decode(found: Found, schemas: Schemas, remarks: Remarks): Stored<object> | undefined {

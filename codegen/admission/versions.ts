@@ -7,7 +7,7 @@ function rank(version: string): number[] {
 }
 
 /** Positive when Kubernetes prefers `a`: v2 to v1, v1 to v2beta1, and those to any other name. */
-export function compareVersions(a: string, b: string): number {
+function compareVersions(a: string, b: string): number {
   const other = rank(b);
   const difference = rank(a).reduce((found, part, index) => found || part - (other[index] ?? 0), 0);
   return difference || (a < b ? 1 : a > b ? -1 : 0);

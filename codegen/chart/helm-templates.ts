@@ -28,7 +28,7 @@ function entry(key: string | undefined, body: string, margin: string): string {
 export const INCLUDE = /\n *\{\{- include "[^".]+\.shared\.([^"]+)" \. \| nindent (\d+) \}\}/g;
 
 /** Writes expressions as Helm templates. Each line that it gives starts with its line break. */
-export function helmWriter(chart: string) {
+function helmWriter(chart: string) {
   const asJson = (value: string): string => `{{ include "${chart}.json" ${value} }}`;
 
   const words = new Map<string, string>();

@@ -1,8 +1,8 @@
 import { formatPath } from "../json/access.ts";
-import type { JsonObject } from "../json/value.ts";
+import { isObject, type Json, type JsonObject, type JsonPath } from "../json/value.ts";
 import { builtinResource } from "../kubernetes/builtin.ts";
 import { goTypes, JSON_SCHEMA } from "../kubernetes/go-types.ts";
-import { DecodeError, goDecode } from "../schema/go-decode.ts";
+import { DecodeError, type GoType, goDecode, type UnknownField } from "../schema/go-decode.ts";
 import type { Problem } from "./problem.ts";
 
 /** Without the server's defaults and Go's nulls. A schema node that is shared stays shared. */
@@ -13,6 +13,19 @@ const authoredType = goTypes((name, { properties = {}, required = [] }) => ({
     for (const key in value) if (value[key] === null) delete value[key];
   },
 }));
+
+const GO_TYPES: [RegExp, string][] = [
+  [/of type \[\]uint8$/, "base64 text"],
+  [/of type \[\]/, "a list"],
+  [/of type u?int/, "a whole number"],
+  [/of type float/, "a number"],
+  [/of type bool$/, "true or false"],
+  [/of type string$/, "a string"],
+  [/of type map\[/, "a map"],
+];
+
+const expectation = (complaint: string): string =>
+  GO_TYPES.find(([pattern]) => pattern.test(complaint))?.[1] ?? "a value of the right type";
 
 /**
  * The object as the server holds it in Go: nulls, unknown fields and empty values are gone, and required fields are
@@ -34,7 +47,31 @@ export function decode<T extends { apiVersion: string; kind: string }>(
       found === "json: " ? "" : " a value",
     );
     const message = `${kind} in version "v1" cannot be handled as a ${kind}: ${formatPath(path)}: ${summary}`;
-    const fix = "Give the field a value of the right type.";
+    const fix = `Give the field ${expectation(summary)}.`;
     return [{ code: "malformed", severity: "error", path, field: "", message, summary, fix }];
   }
+}
+
+/** The keys that decoding drops, also where the server does so without a word, as in a list's `items`. */
+export function unknownFields(object: { apiVersion: string; kind: string }): UnknownField[] {
+  const found: UnknownField[] = [];
+  const seen = new Set<Json>();
+  const path: JsonPath[number][] = [];
+  const visit = (declared: GoType, value: Json | undefined): void => {
+    if (typeof value !== "object" || value === null) return;
+    const type = declared.kind === "union" ? declared.pick(value) : declared;
+    if (type.kind === "scalar" || type.kind === "union") return;
+    if (type.kind === "list" ? !Array.isArray(value) : !isObject(value)) return;
+    if (type.kind === "struct" && type.decoded && seen.size === seen.add(value).size) return;
+    for (const [key, item] of Object.entries(value)) {
+      path.push(type.kind === "list" ? Number(key) : key);
+      if (type.kind !== "struct") visit(type.element, item);
+      else if (type.fields.has(key)) visit(type.fields.get(key)!.type, item);
+      else if (item !== undefined) found.push({ path: [...path], knownFields: [...type.fields.keys()] });
+      path.pop();
+    }
+  };
+  const { apiVersion, kind } = object;
+  visit(authoredType(builtinResource(apiVersion, kind)?.definition ?? kind), object);
+  return found;
 }

@@ -75,22 +75,30 @@ function* conversionFindings({ source, routes }: KindModel): Generator<Finding> 
   }
 }
 
-/** The fields of `from` that `to` would prune. */
-function* prunedFields(from: Schema, to: Schema, path: string[]): Generator<string[]> {
+interface Mismatch {
+  path: string[];
+  /** The type that the field has in the other schema, if it is there at all. */
+  type?: string;
+}
+
+/** The fields of `from` that `to` would prune, or holds with another type. */
+function* mismatches(from: Schema, to: Schema, path: string[]): Generator<Mismatch> {
+  const isWidened = from.type === "integer" && to.type === "number";
+  if (from.type && to.type && from.type !== to.type && !isWidened) return yield { path, type: to.type };
   if (from.properties === to.properties && from.items === to.items) return;
-  if (from.items && to.items) yield* prunedFields(from.items, to.items, [...path, "*"]);
+  if (from.items && to.items) yield* mismatches(from.items, to.items, [...path, "*"]);
   if (to["x-kubernetes-preserve-unknown-fields"] || to.additionalProperties) return;
   for (const [name, field] of Object.entries(from.properties ?? {})) {
     const other = getKey(to.properties ?? {}, name);
-    if (other) yield* prunedFields(field, other, [...path, name]);
-    else yield [...path, name];
+    if (other) yield* mismatches(field, other, [...path, name]);
+    else yield { path: [...path, name] };
   }
 }
 
 const carries = (step: Step, path: string[]): boolean =>
   step.op !== "restore" && (step.op === "move" ? step.from : step.path).every((key, i) => key === path[i]);
 
-/** The server takes such a CRD, and then drops the field from each object that it stores. */
+/** The server takes such a CRD, and then drops the field from what it stores, or stores it with the wrong type. */
 function* lostFields({ crd, routes }: KindModel): Generator<Finding> {
   const { group, versions, names } = crd.spec;
   const stored = versions.find(({ storage }) => storage);
@@ -99,13 +107,21 @@ function* lostFields({ crd, routes }: KindModel): Generator<Finding> {
     const steps = routes[`${group}/${version.name}>${group}/${stored?.name}`];
     // A webhook with no declared conversions is the author's own, and may carry anything.
     if (!from || !to || !steps || !version.served || (crd.spec.conversion && steps.length === 0)) continue;
-    for (const path of prunedFields(from, to, [])) {
+    for (const { path, type } of mismatches(from, to, [])) {
       if (steps.some((step) => carries(step, path))) continue;
       yield {
-        code: "field-not-stored",
         severity: "warning",
-        message: `${path.join(".")} is not in the storage version ${stored?.name}, so its value would be dropped`,
-        fix: "Add it to the storage version, or declare a conversion with moveToAnnotation, addField or rename.",
+        ...(type
+          ? {
+              code: "field-type",
+              message: `${path.join(".")} is of type ${type} in the storage version ${stored?.name}, and nothing converts it`,
+              fix: "Keep one type in all versions, give the new field another name, or convert it in a webhook of your own.",
+            }
+          : {
+              code: "field-not-stored",
+              message: `${path.join(".")} is not in the storage version ${stored?.name}, so its value would be dropped`,
+              fix: "Add it to the storage version, or declare a conversion with moveToAnnotation, addField or rename.",
+            }),
         subject: `${names.kind} ${version.name}`,
         at: pointerTo(
           from,

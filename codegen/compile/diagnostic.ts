@@ -1,3 +1,4 @@
+import type { Problem } from "../checks/index.ts";
 import type { TemplatePlace } from "../spec/cel.ts";
 import type { Site } from "../spec/origin.ts";
 
@@ -5,6 +6,9 @@ import type { Site } from "../spec/origin.ts";
 export type Pointer =
   /** A builder's call. With `literal`, the place within that call where this string is written, if there is one. */
   { site: Site; literal?: string } | { start: TemplatePlace; end?: TemplatePlace };
+
+/** Something wrong at a path of an emitted object. */
+export type Fault = Omit<Problem, "code" | "field"> & { code: string };
 
 /** Something wrong with a spec, before its pointers are turned into lines and columns. */
 export interface Finding {

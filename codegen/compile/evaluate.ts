@@ -4,6 +4,7 @@ import { SpecError } from "../spec/origin.ts";
 import { Project } from "../spec/project.ts";
 import { BUILDERS_MODULE, type Bundle } from "./bundle.ts";
 import type { Finding } from "./diagnostic.ts";
+import { missingMethodAdvice } from "./methods.ts";
 import { runBundle, thrownBy } from "./script.ts";
 
 const known = Object.keys(builders);
@@ -30,7 +31,10 @@ export function evaluate(bundle: Bundle): Project | Finding {
       code: error instanceof SpecError ? "builder" : "spec-threw",
       severity: "error",
       message,
-      fix: error instanceof SpecError ? error.fix : "The spec threw this while it ran. `npx tsc` may show why.",
+      fix:
+        error instanceof SpecError
+          ? error.fix
+          : (missingMethodAdvice(message) ?? "The spec threw this while it ran. `npx tsc` may show why."),
       at: { site: error },
     };
   }

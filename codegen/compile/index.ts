@@ -4,7 +4,6 @@ import { type Bundle, bundleProject } from "./bundle.ts";
 import { type Diagnostic, hasErrors } from "./diagnostic.ts";
 import type { Model } from "./model.ts";
 
-export { findConfig } from "./config.ts";
 export type { Model };
 
 export interface Compilation {

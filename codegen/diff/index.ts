@@ -17,7 +17,7 @@ export interface Difference extends Pick<Change, "subject" | "version" | "code" 
 }
 
 /** Searches for witnesses stop after this many, so that a rewritten API is still compared quickly. */
-export const MOST_SEARCHES = 200;
+const MOST_SEARCHES = 200;
 
 export interface Side {
   definitions: Definitions;

@@ -14,7 +14,7 @@ const isRefused = (schema: Schema, value: Json): boolean =>
   validateValue(schema, value).length > 0 || validateLists(schema, value).length > 0;
 
 /** A probe for values that the old node takes, but not with these keywords of the new one. */
-export function keywordProbe({ before, after }: Pair, ...keywords: Keyword[]): ValueProbe {
+function keywordProbe({ before, after }: Pair, ...keywords: Keyword[]): ValueProbe {
   const changed: Schema = { ...before, ...Object.fromEntries(keywords.map((keyword) => [keyword, after[keyword]])) };
   return { schema: before, other: after, refuses: (value) => isRefused(changed, value) };
 }

@@ -10,7 +10,7 @@ const RESERVED = `arguments await break case catch class const continue debugger
 exports extends false finally for function if implements import in instanceof interface let module new null package
 private protected public require return static super switch this throw true try typeof undefined var void while with yield`;
 
-export const camelCase = (text: string): string =>
+const camelCase = (text: string): string =>
   pascalCase(text).replace(/^[A-Z]+?(?=[A-Z][a-z]|$)|^[A-Z]/, (start) => start.toLowerCase());
 
 interface Constant {

@@ -1,9 +1,8 @@
 export type { Manifest, Unreadable } from "./documents.ts";
-export { loadFile, loadPaths, type Skipped } from "./files.ts";
+export { loadPaths, type Skipped } from "./files.ts";
 export { LIMITS } from "./limits.ts";
 export {
   countDocuments,
-  describeUnreadable,
   type Entry,
   parseManifests,
   parseYaml,
@@ -14,4 +13,4 @@ export {
   requireManifests,
 } from "./read.ts";
 export { Source } from "./source.ts";
-export { quoteYaml, toYaml, toYamlStream, type YamlOptions, yamlScalar, yamlWriter } from "./write.ts";
+export { toYaml, toYamlStream, yamlWriter } from "./write.ts";

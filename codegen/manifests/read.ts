@@ -71,7 +71,7 @@ export function* readManifests(paths: readonly string[]): Generator<Entry> {
   }
 }
 
-export const describeUnreadable = ({ file, span, message }: Pick<Unreadable, "file" | "span" | "message">) =>
+const describeUnreadable = ({ file, span, message }: Pick<Unreadable, "file" | "span" | "message">) =>
   `${file}:${span.line}:${span.column}: ${message}`;
 
 /** The manifests among these entries. Throws, naming every document that could not be read. */

@@ -42,7 +42,7 @@ export function fromFloat(value: number): number | bigint {
   return Number.isInteger(value) && Math.abs(value) < 2 ** 63 ? BigInt(String(value)) : value;
 }
 
-export function fromInteger(value: bigint): number | bigint {
+function fromInteger(value: bigint): number | bigint {
   const rounded = Number(value);
   return Number.isSafeInteger(rounded) || value >= INT64 ? rounded : value;
 }

@@ -2,7 +2,6 @@ import type { Json, JsonPath } from "../json/value.ts";
 import { goJson, goQuote, goValue } from "./go-format.ts";
 
 const TITLES = {
-  NotFound: "Not found",
   Required: "Required value",
   Duplicate: "Duplicate value",
   Invalid: "Invalid value",
@@ -93,8 +92,6 @@ export const required = (at: Place, detail?: string): FieldError => fieldError("
 export const forbidden = (at: Place, detail: string): FieldError => fieldError("Forbidden", at, undefined, detail);
 
 export const duplicate = (at: Place, value: Json): FieldError => fieldError("Duplicate", at, show(value));
-
-export const notFound = (at: Place, value: Json): FieldError => fieldError("NotFound", at, show(value));
 
 export const internal = (at: Place, detail: string): FieldError => fieldError("Internal", at, undefined, detail);
 

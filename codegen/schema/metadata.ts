@@ -79,7 +79,7 @@ export const pathSegmentErrors: NameCheck = (name, prefix) => {
   return ["/", "%"].filter((char) => name.includes(char)).map((char) => `may not contain '${char}'`);
 };
 
-export const METADATA = FieldPath.of("metadata");
+const METADATA = FieldPath.of("metadata");
 const ANNOTATIONS_LIMIT = 256 * 1024;
 
 /** An error that the server reports on a whole map or list, placed at the entry it is about. */

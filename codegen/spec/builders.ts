@@ -7,12 +7,17 @@ import { expectField, Field, type Infer } from "./field.ts";
 import { withNotes } from "./notes.ts";
 import { type Fields, fieldOf, type InferFields, ObjectField } from "./object.ts";
 import { checkOptions } from "./options.ts";
+import { SpecError } from "./origin.ts";
 import { NumberField, StringField } from "./scalars.ts";
 
 const string = (): StringField => new StringField({ type: "string" });
 
-const enumeration = <const T extends string>(...values: T[]): StringField<T> =>
-  new StringField({ type: "string", enum: values });
+function enumeration<const T extends string>(...values: T[]): StringField<T> {
+  if (values.length > 0 && values.every((value) => typeof value === "string")) {
+    return new StringField({ type: "string", enum: values });
+  }
+  throw new SpecError("s.enum takes one or more strings", 'Write s.enum("a", "b"), or s.enum(...list).');
+}
 
 const object = <F extends Fields>(fields: F = {} as F): ObjectField<InferFields<F>> =>
   new ObjectField<unknown>({ type: "object" }).extend(fields);

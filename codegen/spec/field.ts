@@ -13,6 +13,11 @@ export type Infer<F> = F extends { readonly valueType?: infer T } ? Exclude<T, u
 /** Keywords that decide what values look like. Changing one makes a node a different type from its source. */
 const SHAPING: readonly string[] = ["type", "properties", "items", "additionalProperties", "required", "enum"];
 
+/** `required(false)` would otherwise do the opposite of what it says. */
+function expectNone(method: string, given: unknown[]): void {
+  if (given.length > 0) throw new SpecError(`${method}() takes no argument`, "Call it without one, or leave it out.");
+}
+
 /** One node of a schema. Every method returns a new field, so a field can be shared and varied freely. */
 export class Field<T = Json> {
   declare readonly valueType?: T;
@@ -69,15 +74,18 @@ export class Field<T = Json> {
     return this.note({ name });
   }
 
-  required(): this & { readonly isRequired: true } {
+  required(...none: []): this & { readonly isRequired: true } {
+    expectNone("required", none);
     return this.copy(this.schema, true) as this & { isRequired: true };
   }
 
-  optional(): Field<T> {
+  optional(...none: []): Field<T> {
+    expectNone("optional", none);
     return this.copy(this.schema, false);
   }
 
-  nullable(): this {
+  nullable(...none: []): this {
+    expectNone("nullable", none);
     return this.with({ nullable: true });
   }
 
@@ -163,5 +171,9 @@ export class Field<T = Json> {
 
 export function expectField<F extends Field<unknown>>(field: F, what: string): F {
   if (field instanceof Field) return field;
-  throw new SpecError(`${what} is not a field`, "Build it with s, and call the builder: s.string(), not s.string.");
+  const fix =
+    typeof field === "function"
+      ? "Call the builder or method: s.string().required(), not s.string or s.string().required."
+      : "Build it with s, as in s.string() or s.object({ … }).";
+  throw new SpecError(`${what} is not a field`, fix);
 }

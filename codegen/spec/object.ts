@@ -48,6 +48,9 @@ function presenceRule(name: string): ValidationRule {
   return added;
 }
 
+/** The steps of `spec.size`, which may start with a dot, as a column's path does. */
+export const keysOf = (path: string): string[] => path.replace(/^\./, "").split(".");
+
 function editIn<F>(parent: Field<unknown>, [key, ...rest]: string[], change: Change<F>): Field<unknown> {
   if (key === undefined) return expectField(change(parent as F), "the result of an edit");
   const { items, additionalProperties } = parent.schema;
@@ -113,7 +116,7 @@ export class ObjectField<T = JsonObject> extends RecordField<T> {
 
   /** Changes a field at any depth, core types included. In a path, `*` is a list's items or a map's values. */
   edit<F extends Field<unknown> = ObjectField>(path: string | string[], change: Change<F>): this {
-    return this.copy(editIn(this, typeof path === "string" ? path.split(".") : path, change).schema);
+    return this.copy(editIn(this, typeof path === "string" ? keysOf(path) : path, change).schema);
   }
 
   /** The value is a whole Kubernetes object, whose `apiVersion`, `kind` and `metadata` the server checks. */

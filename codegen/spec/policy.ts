@@ -12,7 +12,7 @@ import { Cel, expectCel } from "./cel.ts";
 import { Deferred, type Late, text } from "./deferred.ts";
 import { Kind } from "./kind.ts";
 import { checkOptions, compact } from "./options.ts";
-import { here, originOf, type Site, withOrigin } from "./origin.ts";
+import { here, originOf, type Site, SpecError, withOrigin } from "./origin.ts";
 
 /** JSON in which any value may be deferred, and a string may be CEL that holds deferred values. */
 export type Template = Exclude<Json, object> | Deferred | Cel | Template[] | { [key: string]: Template | undefined };
@@ -178,6 +178,13 @@ export class Policy {
   }
 }
 
+function expectList(option: string, items: unknown, example: string): void {
+  const isPlain = (item: unknown): boolean =>
+    typeof item === "object" && !(item instanceof Kind || item instanceof Cel);
+  if (items === undefined || (Array.isArray(items) && items.every(isPlain))) return;
+  throw new SpecError(`"${option}" must be a list such as [${example}]`, `Write ${option}: [${example}].`);
+}
+
 /** A ValidatingAdmissionPolicy with its bindings. */
 export function policy(options: PolicyOptions): Policy {
   checkOptions(
@@ -203,6 +210,10 @@ export function policy(options: PolicyOptions): Policy {
       "annotations",
     ],
   );
+  expectList("match", options.match, "on(kind)");
+  expectList("exclude", options.exclude, "on(kind)");
+  expectList("checks", options.checks, 'check(cel`…`, "message")');
+  expectList("bindings", options.bindings, '{ actions: ["Warn"] }');
   return new Policy(options);
 }
 

@@ -1,7 +1,7 @@
 import { Chart } from "./chart/chart.ts";
 import { Format } from "./format.ts";
 import { Kind } from "./kind.ts";
-import { checkOptions, choices } from "./options.ts";
+import { checkOptions } from "./options.ts";
 import { here, type Site, SpecError } from "./origin.ts";
 import { Policy } from "./policy.ts";
 import type { RuntimeSpec } from "./runtime/index.ts";
@@ -73,7 +73,8 @@ export function defineProject(options: ProjectOptions): Project {
   );
   const { kubernetes = KUBERNETES_VERSIONS[0] } = options;
   if (!KUBERNETES_VERSIONS.includes(kubernetes)) {
-    throw new SpecError(`there are no checks for Kubernetes ${kubernetes}`, choices("", KUBERNETES_VERSIONS));
+    const fix = `Use one of these strings: ${KUBERNETES_VERSIONS.map((each) => `"${each}"`).join(", ")}.`;
+    throw new SpecError(`"kubernetes" cannot be ${JSON.stringify(kubernetes)}`, fix);
   }
   expectAll("kinds", options.kinds, Kind, "kind");
   expectAll("policies", options.policies, Policy, "policy");

@@ -1,6 +1,12 @@
 import { Field } from "./field.ts";
 import { SpecError } from "./origin.ts";
 
+function expectBounds(method: string, lower: number, upper: number): void {
+  if (lower <= upper) return;
+  const problem = upper === undefined ? "takes two bounds" : "allows no value";
+  throw new SpecError(`${method}() ${problem}`, `Write ${method}(min, max), the smaller one first.`);
+}
+
 export class StringField<T extends string = string> extends Field<T> {
   minLength(minLength: number): this {
     return this.with({ minLength });
@@ -12,6 +18,7 @@ export class StringField<T extends string = string> extends Field<T> {
 
   /** Both bounds, inclusive. */
   length(minLength: number, maxLength: number): this {
+    expectBounds("length", minLength, maxLength);
     return this.with({ minLength, maxLength });
   }
 
@@ -37,6 +44,7 @@ export class NumberField extends Field<number> {
 
   /** Both bounds, inclusive. */
   range(minimum: number, maximum: number): this {
+    expectBounds("range", minimum, maximum);
     return this.with({ minimum, maximum });
   }
 

@@ -4,7 +4,7 @@ import type { ScaleSubresource } from "../kubernetes/definitions.ts";
 import { s } from "./builders.ts";
 import type { Column } from "./column.ts";
 import { expectField, type Field } from "./field.ts";
-import { type Change, ObjectField } from "./object.ts";
+import { type Change, keysOf, ObjectField } from "./object.ts";
 import { checkOptions, choices } from "./options.ts";
 import { here, type Site, SpecError } from "./origin.ts";
 
@@ -123,12 +123,18 @@ function converting({ state }: Version, step: Step): Version {
 }
 
 function fieldPath(path: string): string[] {
-  const keys = path.split(".");
+  const keys = keysOf(path);
   if (!keys.includes("*")) return keys;
   throw new SpecError("a conversion cannot reach into a list or map", "Convert the whole list or map instead.");
 }
 
 function annotationStep(op: "stash" | "restore", path: string[], annotation: string, field: Field<unknown>): Step {
+  if (typeof annotation !== "string") {
+    throw new SpecError(
+      `the version without ${path.join(".")} needs an annotation to keep it in`,
+      'End the call with a key such as "example.com/field". A field that every version has needs no conversion.',
+    );
+  }
   const { type, nullable, default: fallback } = field.schema;
   return { op, path, annotation, type: (!nullable && type) || "any", ...(fallback !== undefined && { fallback }) };
 }

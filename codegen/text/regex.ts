@@ -11,7 +11,7 @@ export interface Pattern {
 }
 
 /** Its message is Go's: "error parsing regexp: missing closing ): `(a`". */
-export class PatternError extends Error {}
+class PatternError extends Error {}
 
 /** Finds the openings of named groups, stepping over quotes, escapes and classes. */
 const GROUP_NAMES = /\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\\.?|\[:\w+:\]|[^\]\\])*\]?|\(\?P?<\w+>/gs;

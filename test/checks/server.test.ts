@@ -9,8 +9,8 @@ import { CRD_CASES, CRD_UPDATES } from "./crd-cases.ts";
 import { generator } from "./generator.ts";
 import { GADGETS, POLICY_CASES, TYPE_CASES } from "./policy-cases.ts";
 
-const RUNS = Number(process.env.CHECKS_RUNS ?? 250);
-const SEED = Number(process.env.CHECKS_SEED ?? 1);
+const RUNS = Number(process.env.AG_CASES ?? 250);
+const SEED = Number(process.env.AG_SEED ?? 1);
 
 const SERVERS = [
   ["1.34", "kube-apiserver"],

@@ -1,10 +1,11 @@
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
 import { readManifests, requireManifests, toYaml, toYamlStream } from "../../codegen/manifests/index.ts";
 import { crd, int, obj, str } from "../codegen/diff/cases.ts";
 import { ag, ROOT, scratch, writeFiles } from "../support/cli.ts";
+import { widgetConfig } from "../support/project.ts";
 import { CONTROL_PLANE, describeWith, useControlPlane } from "../testbed/suite.ts";
 
 const limited = (maximum: number) => toYaml(crd(int({ maximum })));
@@ -95,6 +96,25 @@ describe("ag diff", () => {
     expect(await ag(["diff", "HEAD:nope", "api"], { cwd })).toMatchObject({
       exitCode: 2,
       stderr: expect.stringContaining("no nope"),
+    });
+  });
+
+  it("compares with the current project by default, and refuses output that lags behind the spec", async () => {
+    const config = (maximum: number) => ({
+      "ag.config.ts": widgetConfig(`s.object({ x: s.int32().max(${maximum}) })`),
+    });
+    const cwd = scratch(config(10));
+    await ag(["generate", "--only", "crds"], { cwd });
+    cpSync(join(cwd, "generated"), join(cwd, "before"), { recursive: true });
+    writeFiles(cwd, config(5));
+    expect(await ag(["diff", "before", "generated"], { cwd })).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining("First run: ag generate"),
+    });
+    await ag(["generate", "--only", "crds"], { cwd });
+    expect(await ag(["diff", "before"], { cwd })).toMatchObject({
+      exitCode: 1,
+      stdout: expect.stringContaining("10 to 5"),
     });
   });
 });

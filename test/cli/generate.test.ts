@@ -22,9 +22,23 @@ describe("ag init", () => {
     expect(read(cwd, "package.json")).toBe('{"name":"mine"}');
     expect(await ag(["init"], { cwd })).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("ag.config.ts") });
   });
+
+  it("writes no package.json inside a package that has ag installed", async () => {
+    const cwd = scratch({ "node_modules/actions-gateway/package.json": "{}" });
+    await ag(["init", "api"], { cwd });
+    expect(readdirSync(join(cwd, "api"))).toContain("ag.config.ts");
+    expect(readdirSync(join(cwd, "api"))).not.toContain("package.json");
+  });
 });
 
 describe("ag generate", () => {
+  it("names the flag that a misspelt one resembles", async () => {
+    expect(await ag(["generate", "--chek"], { cwd: scratch() })).toMatchObject({
+      exitCode: 2,
+      stderr: "ag: Nonexistent flag: --chek\nDid you mean --check?",
+    });
+  });
+
   it("writes nothing when a check fails, and shows the place and the fix", async () => {
     const cwd = scratch({ "ag.config.ts": BAD });
     const { exitCode, stderr } = await generate(cwd);

@@ -27,6 +27,10 @@ const ELSEWHERE = new Map(
   }),
 );
 
+/** Rules and policies have different names for the value that they judge. */
+export const IN_POLICIES = new Map(Object.entries({ self: "object", oldSelf: "oldObject" }));
+export const IN_RULES = new Map(Object.entries({ object: "self", oldObject: "oldSelf" }));
+
 export function unknownFunction({ name, member, args }: NodeOf<"call">, qualified: string | undefined): Advice {
   const known = qualified !== undefined && FUNCTIONS.has(qualified) ? qualified : name;
   const since = (member ? macroSince(name, args.length - 1) : undefined) ?? FUNCTIONS.get(known)?.[0]?.since;

@@ -25,7 +25,15 @@ import {
   typeOf,
   UINT,
 } from "../types.ts";
-import { type Advice, needsVersion, noOverload, unknownField, unknownFunction } from "./advice.ts";
+import {
+  type Advice,
+  IN_POLICIES,
+  IN_RULES,
+  needsVersion,
+  noOverload,
+  unknownField,
+  unknownFunction,
+} from "./advice.ts";
 import { ACCUMULATOR, type Node, type NodeOf, subnodes } from "./node.ts";
 import { moreGeneral, Unifier } from "./unify.ts";
 
@@ -173,7 +181,12 @@ class Checker {
 
   private nameAdvice(name: string): Advice {
     if (this.variables.get("self")?.fields?.get(name)) return { fix: `did you mean "self.${name}"?` };
-    if (name === "params" && this.variables.has("request")) return { fix: "give the policy a paramKind" };
+    const isPolicy = this.variables.has("request");
+    const counterpart = (isPolicy ? IN_POLICIES : IN_RULES).get(name);
+    if (counterpart && (isPolicy || this.variables.has("self"))) {
+      return { fix: `in a ${isPolicy ? "policy" : "field's rule"}, write ${counterpart}` };
+    }
+    if (name === "params" && isPolicy) return { fix: "give the policy a paramKind" };
     return { fix: didYouMean(name, [...this.locals.map((local) => local[0]), ...this.variables.keys()]) };
   }
 

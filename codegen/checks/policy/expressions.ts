@@ -17,7 +17,7 @@ export interface Expression {
 const SPEC = FieldPath.of("spec");
 
 /** All the CEL of a policy, each variable before whatever can read it. */
-export function expressionsOf({ matchConditions, variables, validations, auditAnnotations }: PolicySpec): Expression[] {
+function expressionsOf({ matchConditions, variables, validations, auditAnnotations }: PolicySpec): Expression[] {
   const found: Expression[] = [];
   const add = (role: Expression["role"], source: string, list: string, i: number, field: string, name?: string) =>
     found.push({ role, source, at: SPEC.child(list).index(i).child(field), name });
