@@ -4,6 +4,7 @@ import { retry } from "../process/backoff.ts";
 import { describeError } from "../process/logger.ts";
 import { Scaler } from "../scaler/scaler.ts";
 import { CreateRefused, type Policy, type ScalerEvent, type ScalerStatus } from "../scaler/types.ts";
+import { movedToAnotherGitHub } from "./departure.ts";
 import { seriesOf } from "./fleet.ts";
 import { backoffOf, steadyMessage } from "./github.ts";
 import { JobNotes } from "./job-notes.ts";
@@ -179,10 +180,11 @@ export class ScaleSetAcquirer implements Acquirer {
     const known = this.#state.data.scaleSets[this.#key(label)];
     if (!known) return;
     if (known.session) await scaleSets.closeSession({ scaleSetId: known.id, id: known.session });
-    if (this.#host.departed) return;
+    const { departed, agc, fleet } = this.#host;
+    if (departed && !(await movedToAnotherGitHub(agc, fleet))) return;
     try {
       // While the set has the label, the GMC gives it to no other.
-      if (label !== this.#host.fleet.runnerLabels[0]) {
+      if (departed || label !== fleet.runnerLabels[0]) {
         known.session = (await scaleSets.openSession(known.id, hostname(), { retries: 0 })).id;
       }
       await scaleSets.delete(known.id);

@@ -157,6 +157,8 @@ export const network: ChartContent = [
             port: "https",
             scheme: "https",
             path: "/metrics",
+            // Otherwise a gateway's `namespace` would give way to the GMC's own.
+            honorLabels: true,
             bearerTokenFile: "/var/run/secrets/kubernetes.io/serviceaccount/token",
             // Metrics are served with the webhook's certificate.
             tlsConfig: {

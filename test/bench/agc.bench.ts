@@ -33,7 +33,9 @@ const benchmark: Benchmark = async ({ report }) => {
     await seen.start(halt.signal);
     const made = (wanted: number) =>
       new Promise<void>((resolve) => {
-        check = () => void (seen.size >= wanted && resolve());
+        check = () => {
+          if (seen.size >= wanted) resolve();
+        };
         check();
       });
     try {

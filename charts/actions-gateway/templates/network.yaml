@@ -115,6 +115,7 @@ spec:
     - port: https
       scheme: https
       path: /metrics
+      honorLabels: true
       bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
       tlsConfig:
         serverName: {{ include "actions-gateway.json" (print "webhook-service." .Release.Namespace ".svc") }}

@@ -62,7 +62,7 @@ export async function runFaults(platform: Platform, rig: Rig, run: FaultRun) {
   const all: FaultRun["mishaps"] = {
     ...mishaps,
     "pod drained": harm(kubelet.drain),
-    "pod evicted": harm(kubelet.evictForPressure),
+    "pod evicted": harm((pod) => kubelet.evictForPressure(pod)),
     "pod vanished": harm(kubelet.vanish),
     "run cancelled"() {
       const job = runningJob();

@@ -77,7 +77,10 @@ test.each([
   expect([only.path, others]).toEqual([path, []]);
   for (const text of ["create worker", "acme/app", "a,b", "bad [redacted]"]) expect(only.body).toContain(text);
   // Each span starts with its trace id: field 1, 16 bytes, then field 2, 8 bytes.
-  const [first, second] = only.body.match(/\n\u0010[^]{16}\u0012\u0008/g) ?? [];
+  const [first, second] =
+    Buffer.from(only.body, "latin1")
+      .toString("hex")
+      .match(/0a10.{32}1208/g) ?? [];
   expect(second).toBe(first ?? "a trace id");
 });
 

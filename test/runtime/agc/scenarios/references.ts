@@ -4,6 +4,13 @@ import { eventually } from "../../../testbed/process.ts";
 import type { Scenario } from "../suite.ts";
 
 export function references(scenario: Scenario) {
+  scenario("a set that moves to a gateway for another URL leaves no scale set at the old one", async (rig) => {
+    const set = await rig.serve("linux");
+    await rig.api.apply(rig.gateway("other", { githubURL: "https://github.com/another-organisation" }));
+    await rig.patch(set, { spec: { gatewayRef: { name: "other" } } });
+    await eventually(() => expect(rig.fake.scaleSets()).toEqual([]));
+  });
+
   scenario(
     "the template comes from the set, the gateway or the cluster, and each gap has its own reason",
     async (rig) => {
