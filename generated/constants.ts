@@ -25,6 +25,8 @@ export const Annotations = {
   scaleSet: "actions-gateway.com/scale-set",
   /** On worker pods: the template and the route that they were built from. */
   revision: "actions-gateway.com/revision",
+  /** On worker pods and job Secrets: the uid of their set or group. */
+  ownerUid: "actions-gateway.com/owner-uid",
   /** On job Secrets: the pod that mounts it. */
   workerPod: "actions-gateway.com/worker-pod",
   /** On a v2beta1 RunnerSet: the `acquisitionProtocol` of its v2alpha1 form. */

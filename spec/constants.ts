@@ -47,6 +47,7 @@ export const Annotations = constants("Annotation keys.", {
   runnerId: ["actions-gateway.com/runner-id", "On a scale set's worker pods: the runner's id at GitHub."],
   scaleSet: ["actions-gateway.com/scale-set", "On a scale set's worker pods: its name at GitHub."],
   revision: ["actions-gateway.com/revision", "On worker pods: the template and the route that they were built from."],
+  ownerUid: ["actions-gateway.com/owner-uid", "On worker pods and job Secrets: the uid of their set or group."],
   workerPod: ["actions-gateway.com/worker-pod", "On job Secrets: the pod that mounts it."],
   acquisitionProtocol: [
     "conversion.actions-gateway.com/acquisition-protocol",

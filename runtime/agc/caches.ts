@@ -3,7 +3,7 @@ import { RunnerGroup } from "../../generated/api/v1alpha1.ts";
 import { ActionsGateway, ClusterRunnerTemplate, RunnerSet, RunnerTemplate } from "../../generated/api/v2beta1.ts";
 import { AppLabels, DataKeys, Labels, V1Names } from "../../generated/constants.ts";
 import { Names } from "../../generated/names.ts";
-import { type ConfigMap, configMaps, pods, resourceQuotas } from "../kube/builtin.ts";
+import { type ConfigMap, configMaps, networkPolicies, pods, resourceQuotas } from "../kube/builtin.ts";
 import { Cache, type CacheOptions } from "../kube/cache.ts";
 import { controllerOf, type KubeObject, type Resource } from "../kube/objects.ts";
 import type { FleetObject } from "./fleet.ts";
@@ -54,6 +54,10 @@ export function createCaches({ client, config, log }: Agc) {
     workersByOwner: workers.index((worker) => [controllerOf(worker)?.uid]),
     quotas: watch(resourceQuotas),
     verdicts: watch(configMaps, { ...named(gateway ? Names.verdict(gateway) : V1Names.verdict), keep: readVerdict }),
+    workloadPolicies: watch(networkPolicies, {
+      ...named(gateway ? Names.workloadPolicy(gateway) : V1Names.workloadPolicy),
+      metadataOnly: true,
+    }),
     gateways: gateway ? watch(ActionsGateway, named(gateway)) : undefined,
     templates: gateway ? watch(RunnerTemplate) : undefined,
     clusterTemplates: gateway ? watch(ClusterRunnerTemplate) : undefined,

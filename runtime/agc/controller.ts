@@ -12,6 +12,7 @@ import { retry, sleep } from "../process/backoff.ts";
 import { redact } from "../process/logger.ts";
 import { type Caches, createCaches, workerSelector } from "./caches.ts";
 import type { FleetObject } from "./fleet.ts";
+import { anchorTo, fleetReferenceOf } from "./ownership.ts";
 import { Reruns } from "./reruns.ts";
 import { notice, ServedFleet, type Services } from "./served.ts";
 import { StateStore } from "./state.ts";
@@ -43,7 +44,11 @@ export class Controller {
     this.#recorder = new EventRecorder(client, { component: Managers.agc, log });
     this.#queue = new WorkQueue({ name: "fleets", log, concurrency: 8, reconcile: (uid) => this.#reconcile(uid) });
     const writer = new ObjectWriter(client, this.#resource, this.#recorder, caches.fleets);
-    const state = new StateStore(agc, () => caches.verdicts.list()[0]?.metadata.ownerReferences, signal);
+    const owners = () => [
+      ...(caches.verdicts.list()[0]?.metadata.ownerReferences ?? []),
+      ...caches.workloadPolicies.list().flatMap((policy) => anchorTo(policy) ?? []),
+    ];
+    const state = new StateStore(agc, owners, signal);
     const reruns = new Reruns(agc, state, ({ name, uid }, reason, message) =>
       writer.event({ metadata: { namespace: config.namespace, name, uid } }, notice(reason, redact(message))),
     );
@@ -60,7 +65,7 @@ export class Controller {
     const onError = (err: unknown) => log.warn({ err }, "could not list the job Secrets");
     const found = await retry(() => client.list(secrets, selection), { initialMs: 200, maxMs: 5000, signal, onError });
     for (const secret of found) {
-      const uid = controllerOf(secret)?.uid;
+      const uid = fleetReferenceOf(secret)?.uid;
       if (uid && secret.metadata.annotations?.[Annotations.workerPod]) {
         this.#inherited.set(uid, [...(this.#inherited.get(uid) ?? []), secret]);
       }
@@ -102,7 +107,8 @@ export class Controller {
     fleets.onChange((now, before) => {
       for (const object of [now, before]) if (object?.metadata.uid) this.#queue.add(object.metadata.uid);
     });
-    for (const cache of [verdicts, gateways, templates, clusterTemplates]) cache?.onChange(() => this.#everyFleet());
+    for (const cache of [verdicts, this.#caches.workloadPolicies, gateways, templates, clusterTemplates])
+      cache?.onChange(() => this.#everyFleet());
     const roomChanged = () => {
       for (const fleet of this.#fleets.values()) fleet.workers.roomChanged();
     };
@@ -142,7 +148,7 @@ export class Controller {
     const { client, config } = this.#agc;
     const workers = this.#caches.workersByOwner(uid).filter(({ deadline, phase }) => !deadline || phase !== "ended");
     const [child] = [...workers, ...(this.#inherited.get(uid) ?? [])];
-    const owner = child && controllerOf(child);
+    const owner = child && fleetReferenceOf(child);
     if (owner?.kind !== this.#resource.kind) return undefined;
     const metadata = { namespace: config.namespace, name: owner.name, uid };
     const elsewhere = await client.get(this.#resource, metadata);

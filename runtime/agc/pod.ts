@@ -12,6 +12,7 @@ import {
 import type { Container, Pod, PodSpec, Secret, Volume } from "../kube/builtin.ts";
 import { tierAt } from "./fleet.ts";
 import { GITHUB_CA_FILE, PRELUDE, PROXY_CA_FILE } from "./launcher.ts";
+import { ownersOf } from "./ownership.ts";
 import type { Template } from "./resolve.ts";
 import type { Agc, Fleet, WorkerOrder } from "./types.ts";
 import { JOB_VOLUME, jobAnnotations } from "./worker-pod.ts";
@@ -155,7 +156,7 @@ export function buildPod(blueprint: Blueprint, order: WorkerOrder, occupied: num
     metadata: {
       name: order.name,
       namespace: config.namespace,
-      ownerReferences: [fleet.owner],
+      ownerReferences: ownersOf(fleet),
       labels: {
         ...metadata?.labels,
         ...labelsOf(blueprint, order),
@@ -167,6 +168,7 @@ export function buildPod(blueprint: Blueprint, order: WorkerOrder, occupied: num
         ...metadata?.annotations,
         ...order.annotations,
         [Annotations.revision]: revisionOf(blueprint),
+        [Annotations.ownerUid]: fleet.owner.uid,
         ...(order.job && jobAnnotations(order.job)),
       },
     },
@@ -179,9 +181,13 @@ export function buildSecret(blueprint: Blueprint, order: WorkerOrder): Secret {
     metadata: {
       name: order.secret.name,
       namespace: blueprint.config.namespace,
-      ownerReferences: [blueprint.fleet.owner],
+      ownerReferences: ownersOf(blueprint.fleet),
       labels: labelsOf(blueprint, order),
-      annotations: { ...order.annotations, [Annotations.workerPod]: order.name },
+      annotations: {
+        ...order.annotations,
+        [Annotations.workerPod]: order.name,
+        [Annotations.ownerUid]: blueprint.fleet.owner.uid,
+      },
     },
     stringData: order.secret.data,
   };

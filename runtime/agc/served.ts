@@ -9,6 +9,7 @@ import type { Mode } from "../scaler/types.ts";
 import { startClassic } from "./classic/index.ts";
 import { type Assessment, assess, EVENT_OF_CONDITION, type Facts } from "./conditions.ts";
 import { type FleetObject, fleetOf, seriesOf } from "./fleet.ts";
+import { anchorTo } from "./ownership.ts";
 import { type Blueprint, revisionOf } from "./pod.ts";
 import { type Resolution, resolve } from "./resolve.ts";
 import { ScaleSetAcquirer, type ScaleSetHost } from "./scale-set.ts";
@@ -94,7 +95,8 @@ export class ServedFleet implements ScaleSetHost {
 
   #read(object: FleetObject): Fleet {
     const [gateway] = this.#services.caches.gateways?.list() ?? [];
-    return fleetOf(object, gateway?.spec?.defaultRunnerGroup ?? this.agc.config.runnerGroupId);
+    const anchor = anchorTo(this.#services.caches.workloadPolicies.list()[0]);
+    return { ...fleetOf(object, gateway?.spec?.defaultRunnerGroup ?? this.agc.config.runnerGroupId), anchor };
   }
 
   #apply(object: FleetObject | undefined, draining: boolean): Resolution {

@@ -44,6 +44,8 @@ export interface Fleet {
   object: KubeObject;
   /** For what is created on its behalf. */
   owner: OwnerReference;
+  /** A second owner, which keeps the garbage collector off what is still in use. See `ownersOf`. */
+  anchor?: OwnerReference;
   protocol: Protocol;
   runnerLabels: string[];
   /** A GitHub runner group's name or id, for `github.scaleSets.groupId`. */

@@ -1,5 +1,6 @@
 import { Annotations, Containers, Labels } from "../../generated/constants.ts";
 import type { Pod } from "../kube/builtin.ts";
+import { fleetReferenceOf } from "./ownership.ts";
 import type { JobIdentity, WorkerPod } from "./types.ts";
 
 export interface HeldPod extends WorkerPod {
@@ -74,7 +75,8 @@ function disruption(pod: Pod, endedAt: number | undefined): number | undefined {
 /** Cuts a pod down to a few hundred bytes. */
 export function readWorker(pod: Pod): HeldPod {
   const { spec, status } = pod;
-  const { name, namespace, uid, resourceVersion, deletionTimestamp, ownerReferences, labels } = pod.metadata;
+  const { name, namespace, uid, resourceVersion, deletionTimestamp, labels } = pod.metadata;
+  const owner = fleetReferenceOf(pod);
   const notes: Notes = pod.metadata.annotations ?? {};
   const state = status?.containerStatuses?.find((each) => each.name === Containers.runner)?.state;
   const createdAt = timeOf(pod.metadata.creationTimestamp) ?? Date.now();
@@ -86,7 +88,7 @@ export function readWorker(pod: Pod): HeldPod {
   const alive = deletionTimestamp ? "stopping" : state?.running ? "running" : "starting";
   const startedAt = timeOf(state?.running?.startedAt ?? state?.terminated?.startedAt);
   return {
-    metadata: { name, namespace, uid, resourceVersion, deletionTimestamp, ownerReferences, labels },
+    metadata: { name, namespace, uid, resourceVersion, deletionTimestamp, ownerReferences: owner && [owner], labels },
     name,
     phase: endedAt === undefined ? alive : "ended",
     lingering: endedAt !== undefined && !finished,

@@ -162,6 +162,7 @@ export const agcTenantRules: RbacRule[] = [
   allow(["get", "list", "create", ...EDIT, "delete"], "", "secrets"),
   allow([...READ, "create", "patch"], "", "configmaps"),
   allow(READ, "", "resourcequotas"),
+  allow(READ, "networking.k8s.io", "networkpolicies"),
   allow([...READ, ...EDIT], Groups.v1, "runnergroups"),
   allow(["get", ...EDIT], Groups.v1, "runnergroups/status", "runnergroups/finalizers"),
   allow([...READ, ...EDIT], Groups.v2, "runnersets"),

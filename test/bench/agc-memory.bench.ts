@@ -4,8 +4,8 @@ import { eventually } from "../testbed/process.ts";
 import { tool } from "../testbed/tools.ts";
 import { type Benchmark, percentile, usageOf } from "./harness.ts";
 
-/** Nearly all of its minutes are the API server's. */
-const JOBS = Number(process.env.AG_CASES ?? 10_000);
+/** Nearly all of its minutes are the API server's. `AG_CASES=10000` is the full run. */
+const JOBS = Number(process.env.AG_CASES ?? 2500);
 const STEP = 50;
 
 const benchmark: Benchmark = async ({ report }) => {

@@ -40,7 +40,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}) {
     await Promise.all(daemons.map((daemon) => daemon.stop()));
     rmSync(dir, { recursive: true, force: true });
   }
-  async function startApiServer() {
+  async function startApiServer(probePath = "/readyz") {
     const daemon = start(tool(version === "1.31" ? "kube-apiserver-1.31" : "kube-apiserver"), [
       `--etcd-servers=${etcdUrl}`,
       "--cert-dir=certs",
@@ -60,7 +60,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}) {
     const ready = await eventually(async () => {
       if (!daemon.running()) return "exited";
       const probe = connect(url, readFileSync(caFile, "utf8"), token);
-      return (await probe.send("GET", "/readyz").finally(probe.close)).ok;
+      return (await probe.send("GET", probePath).finally(probe.close)).ok;
     }, 150_000).catch(() => "timed out");
     if (ready === true) return daemon;
     await stopAll();
@@ -118,9 +118,10 @@ export async function startControlPlane(options: ControlPlaneOptions = {}) {
     kubeconfigFor,
     api,
     startControllerManager,
-    async restartApiServer() {
+    /** Resolves once `probePath` answers. */
+    async restartApiServer(probePath?: string) {
       await apiServer.stop();
-      apiServer = await startApiServer();
+      apiServer = await startApiServer(probePath);
     },
     async stop() {
       api.close();

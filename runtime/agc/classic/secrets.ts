@@ -1,5 +1,6 @@
 import { Labels, Managers } from "../../../generated/constants.ts";
 import { type Secret, secrets } from "../../kube/builtin.ts";
+import { ownersOf } from "../ownership.ts";
 import type { Agc, FleetHost } from "../types.ts";
 
 /** What marks a Secret as this fleet's. A set that moves to another gateway keeps its name, so the gateway counts. */
@@ -33,7 +34,7 @@ export function fleetSecret(
 ): Secret {
   const { namespace } = host.agc.config;
   return {
-    metadata: { name, namespace, labels: { ...fleetLabels(host), ...labels }, ownerReferences: [host.fleet.owner] },
+    metadata: { name, namespace, labels: { ...fleetLabels(host), ...labels }, ownerReferences: ownersOf(host.fleet) },
     data: encode(data),
   };
 }

@@ -14,7 +14,7 @@ describeWith([...CONTROL_PLANE, "kube-controller-manager"], "the AGC under its o
   let platform: Platform;
   beforeAll(async () => {
     platform = await startPlatform({
-      controllers: ["resourcequota"],
+      controllers: ["resourcequota", "garbagecollector"],
       values: { allowedPriorityClasses: ["high", "low"] },
     });
   });

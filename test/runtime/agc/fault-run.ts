@@ -89,7 +89,8 @@ export async function runFaults(platform: Platform, rig: Rig, run: FaultRun) {
     await all[name]();
     if (round % 40 === 20) {
       note("API server restarted");
-      await platform.cluster.restartApiServer();
+      // A server that restarts under load can serve for minutes before it calls itself ready.
+      await platform.cluster.restartApiServer(await rig.api.collection(rig.ref("RunnerSet", "")));
     }
     // Some faults rightly silence the AGC for a minute. It is killed then, rather than waited for.
     const stalled = await eventually(() => open() < 20 * JOBS_PER_ROUND, 5000).then(

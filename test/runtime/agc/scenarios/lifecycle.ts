@@ -14,6 +14,23 @@ export const nothingLeft = (rig: Rig) =>
   });
 
 export function lifecycle(scenario: Scenario) {
+  scenario("a set deleted in the foreground lets its job finish, even across a restart", async (rig) => {
+    const set = await rig.serve("linux");
+    const job = await rig.startJob();
+    const foreground = { query: { propagationPolicy: "Foreground" } };
+    await rig.api.delete(set, foreground);
+    const owners = async () => (await rig.get("Pod", job.pod)).metadata.ownerReferences.map(({ kind }) => kind);
+    await eventually(async () => expect(await owners()).toEqual(["NetworkPolicy"]), 120_000);
+    await rig.agc.stop();
+    await rig.startAgc();
+    await rig.condition(set, "Ready", "False/Draining");
+    expect(rig.fake.job(job.id).state).toBe("running");
+    rig.fake.finishJob(job.id);
+    await rig.gone(set);
+    await nothingLeft(rig);
+    await eventually(() => expect([rig.kubelet.pods(), rig.fake.scaleSets()]).toEqual([[], []]));
+  });
+
   scenario(
     "a job runs in a pod that a restricted namespace admits, whose Secret goes with the runner and which stays for its TTL",
     async (rig) => {
