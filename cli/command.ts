@@ -15,6 +15,10 @@ const commonFlags = {
   })(),
 };
 
+/** A flag that takes one value and may be given many times. */
+export const repeated = (summary: string, helpValue: string, char?: "f") =>
+  Flags.string({ summary, helpValue, char, multiple: true, multipleNonGreedy: true });
+
 export interface Command {
   /** The arguments as the usage line shows them, such as `PATH...`. */
   usage?: string;

@@ -2,11 +2,10 @@ import { refuse } from "../../codegen/admission/kind.ts";
 import type { Resource } from "../../codegen/admission/types.ts";
 import { isObject, type JsonObject, objectAt, stringAt } from "../../codegen/json/index.ts";
 import type { BuiltinSchema } from "../../codegen/kubernetes/builtin.ts";
+import { LAST_APPLIED } from "../../codegen/kubernetes/constants.ts";
 import { parseYaml } from "../../codegen/manifests/read.ts";
 import { goJson } from "../../codegen/schema/go-format.ts";
 import { threeWayMerge } from "./merge.ts";
-
-const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 function lastApplied(text: string): JsonObject {
   try {

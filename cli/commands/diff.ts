@@ -1,9 +1,8 @@
 import * as Args from "@oclif/core/args";
-import * as Flags from "@oclif/core/flags";
 import { stringifyJson } from "../../codegen/json/index.ts";
 import { styleFor } from "../../codegen/text/style.ts";
 import { clusterFlags } from "../cluster.ts";
-import { defineCommand } from "../command.ts";
+import { defineCommand, repeated } from "../command.ts";
 import { renderReport } from "../diff/report.ts";
 import { compare } from "../diff/run.ts";
 import { currentProject, readSides } from "../diff/sources.ts";
@@ -20,12 +19,7 @@ export default defineCommand({
     new: Args.string({ description: "The API as it would be: the current project by default." }),
   },
   flags: {
-    objects: Flags.string({
-      multiple: true,
-      multipleNonGreedy: true,
-      helpValue: "PATH",
-      summary: "Replay these objects, and list those that are newly refused or pruned.",
-    }),
+    objects: repeated("Replay these objects, and list those that are newly refused or pruned.", "PATH"),
     ...connectionFlags,
   },
   async run({ args, flags }) {

@@ -3,7 +3,7 @@ import type { FieldValidation, UserInfo } from "../../codegen/admission/types.ts
 import { findConfig } from "../../codegen/compile/config.ts";
 import { styleFor } from "../../codegen/text/style.ts";
 import { impersonate } from "../admission/user.ts";
-import { defineCommand } from "../command.ts";
+import { defineCommand, repeated } from "../command.ts";
 import { githubReporter } from "../dry-run/github.ts";
 import { jsonReporter } from "../dry-run/json.ts";
 import { junitReporter } from "../dry-run/junit.ts";
@@ -18,9 +18,6 @@ const VALIDATION: Record<string, FieldValidation> = {
   ignore: "Ignore",
   false: "Ignore",
 };
-
-const repeated = (summary: string, helpValue: string, char?: "f") =>
-  Flags.string({ summary, helpValue, char, multiple: true, multipleNonGreedy: true });
 
 export default defineCommand({
   usage: "PATH...",

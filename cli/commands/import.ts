@@ -10,12 +10,9 @@ export default defineCommand({
   usage: "PATH...",
   description:
     "Reads CRDs, policies and bindings from files, folders or - for standard input, and writes a project from which `ag generate` gives the same definitions. It never overwrites a file.",
-  examples: [
-    "ag import config/crd/bases --out api",
-    "kubectl get crd widgets.example.com -o yaml | ag import - --out api",
-  ],
+  examples: ["ag import config/crd/bases", "kubectl get crd widgets.example.com -o yaml | ag import - --out api"],
   variadic: true,
-  flags: { out: Flags.string({ default: ".", helpValue: "DIR", summary: "The new project's folder." }) },
+  flags: { out: Flags.string({ helpValue: "DIR", summary: "The new project's folder: the current one by default." }) },
   run({ flags, positionals }) {
     if (positionals.length === 0) throw new Error("name the files or folders to import, or - for standard input");
     const { definitions, others } = readDefinitions(readManifests(positionals));
@@ -23,7 +20,7 @@ export default defineCommand({
       throw new Error(`there is no CRD or ValidatingAdmissionPolicy in ${positionals.join(", ")}`);
     }
     const { files, kubernetesVersion, isValid } = importDefinitions(definitions);
-    const created = scaffold(flags.out, Object.fromEntries(files.map(({ path, content }) => [path, content])));
+    const created = scaffold(flags.out ?? ".", Object.fromEntries(files.map(({ path, content }) => [path, content])));
     const skipped = others.map(({ file, line, value }) => ({ file, line, kind: value.kind as string }));
     if (flags.output === "json") {
       console.log(JSON.stringify({ created, skipped, kubernetesVersion, valid: isValid }));
@@ -34,7 +31,7 @@ export default defineCommand({
     const outlook = isValid
       ? `The definitions need Kubernetes ${kubernetesVersion} or later.`
       : "The API server would refuse some of these definitions; the compiler will show why.";
-    console.error(`\n${outlook} Next${flags.out === "." ? "" : `, in ${flags.out}`}: npx ag generate`);
+    console.error(`\n${outlook} Next${flags.out ? `, in ${flags.out}` : ""}: npx ag generate`);
     return 0;
   },
 });

@@ -2,12 +2,9 @@ import * as Flags from "@oclif/core/flags";
 import { stringifyJson } from "../../codegen/json/index.ts";
 import { parseYaml } from "../../codegen/manifests/index.ts";
 import { clusterFlags, connect, timeoutMs } from "../cluster.ts";
-import { defineCommand } from "../command.ts";
+import { defineCommand, repeated } from "../command.ts";
 import { readState, readValues } from "../dry-run/run.ts";
 import { migrate } from "../migrate/run.ts";
-
-const repeated = (summary: string, helpValue: string, char?: "f") =>
-  Flags.string({ summary, helpValue, char, multiple: true, multipleNonGreedy: true });
 
 /** JSON.parse rounds an integer past 2^53, which our slower reader keeps exact. */
 const parse = (text: string): unknown => (/[:,[]-?\d{16}/.test(text) ? parseYaml(text) : JSON.parse(text));

@@ -5,14 +5,11 @@ import { findConfig } from "../../codegen/compile/config.ts";
 import { applyChanges } from "../../codegen/emit/output.ts";
 import { printable, styleFor } from "../../codegen/text/style.ts";
 import { changeLines, count, listChanges } from "../changes.ts";
-import { defineCommand } from "../command.ts";
+import { defineCommand, repeated } from "../command.ts";
 import { cachedProject } from "../dry-run/project-cache.ts";
 import { readState, readValues } from "../dry-run/run.ts";
 import { admit, type Remark } from "../synth/admit.ts";
 import { filesOf, planFolder } from "../synth/folder.ts";
-
-const repeated = (summary: string, helpValue: string) =>
-  Flags.string({ summary, helpValue, multiple: true, multipleNonGreedy: true });
 
 function printRemarks(label: string, remarks: readonly Remark[]): void {
   for (const { construct, object, message } of remarks) {

@@ -1,9 +1,8 @@
+import { LAST_APPLIED } from "../../codegen/kubernetes/constants.ts";
 import type { ObjectMeta } from "../../generated/api/shapes.ts";
 import { AppLabels, Finalizers, Labels, Managers, Reserved } from "../../generated/constants.ts";
 import type { Remarks } from "./remarks.ts";
 import type { Stored } from "./v1.ts";
-
-export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 /** A deployment tool prunes or refuses an object that carries its marks and that it did not make. */
 const TRACKING =

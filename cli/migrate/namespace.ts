@@ -1,5 +1,5 @@
+import { LAST_APPLIED } from "../../codegen/kubernetes/constants.ts";
 import { Labels, Markers, PodSecurity } from "../../generated/constants.ts";
-import { LAST_APPLIED } from "./metadata.ts";
 import type { Remarks } from "./remarks.ts";
 import { below, type KubeObject } from "./types.ts";
 import type { Gateway } from "./v1.ts";

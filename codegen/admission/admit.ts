@@ -188,6 +188,7 @@ class Admission {
 
   private check(write: Write): Write {
     const { kind } = this;
+    write.given = this.request.object;
     kind.prepare(write);
     const common = write.old && validateMetadata(write.object.metadata, this.namespace !== "", pathSegmentErrors);
     const errors = common ? common.concat(kind.validate(write)) : kind.validate(write);

@@ -1,12 +1,11 @@
 import { formatPath, stringAt } from "../json/access.ts";
 import { stringifyJson } from "../json/stringify.ts";
 import type { Json, JsonObject } from "../json/value.ts";
+import { MAX_REQUEST_BYTES } from "../kubernetes/constants.ts";
 import { DecodeError, type GoStruct, goDecode, type UnknownField } from "../schema/go-decode.ts";
 import { goQuote } from "../schema/go-format.ts";
 import { type Decoded, type Kind, Malformed, Refusal, refuse } from "./kind.ts";
 import type { AdmissionError, AdmissionRequest } from "./types.ts";
-
-const MAX_REQUEST_BYTES = 3 * 1024 * 1024;
 
 /** A count that is at least a sixth of the value's bytes as JSON, which is the most that escaping adds. */
 function roughSize(value: Json | undefined): number {

@@ -10,6 +10,8 @@ export type Decoded = JsonObject & { metadata: Metadata };
 
 export interface Write {
   object: Decoded;
+  /** The object as the request holds it. */
+  given?: JsonObject | null;
   /** Absent on a create. */
   old: Decoded | undefined;
   isStatus: boolean;

@@ -1,8 +1,7 @@
+import { MAX_REQUEST_BYTES } from "../kubernetes/constants.ts";
 import type { Schema } from "../schema/types.ts";
 import { escapeName, unescapeName } from "./syntax/names.ts";
 import { BOOL, BYTES, DOUBLE, DURATION, DYN, INT, makeType, STRING, TIMESTAMP, type Type } from "./types.ts";
-
-export const MAX_REQUEST_BYTES = 3 * 1024 * 1024;
 
 /** Each kind of leaf, with its CEL type and the fewest bytes of JSON that it takes. */
 const LEAVES = {

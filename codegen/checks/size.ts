@@ -1,8 +1,8 @@
+import { MAX_REQUEST_BYTES } from "../kubernetes/constants.ts";
 import { goJson } from "../schema/go-format.ts";
 import type { Report } from "./problem.ts";
 
 /** The defaults of kube-apiserver's request body limit and of etcd's `--max-request-bytes`. */
-const REQUEST_LIMIT = 3 * 1024 * 1024;
 const ETCD_LIMIT = 1.5 * 1024 * 1024;
 
 /** About what the server adds on the way to etcd: the key, a uid, a timestamp, defaults and a first status. */
@@ -30,9 +30,9 @@ export function checkSize(report: Report, object: object, fix: string, repeats: 
   const sent = jsonSize(object);
   const stored = repeats.reduce<number>((size, part) => size - jsonSize(part), sent + SERVER_ADDITIONS);
   const refuse = (message: string, summary: string) => report.error("size", { field: "", message }, fix, { summary });
-  if (sent > REQUEST_LIMIT) {
-    const summary = `this takes ${sent} bytes as JSON, and the API server reads at most ${REQUEST_LIMIT}`;
-    refuse(`Request entity too large: limit is ${REQUEST_LIMIT}`, summary);
+  if (sent > MAX_REQUEST_BYTES) {
+    const summary = `this takes ${sent} bytes as JSON, and the API server reads at most ${MAX_REQUEST_BYTES}`;
+    refuse(`Request entity too large: limit is ${MAX_REQUEST_BYTES}`, summary);
   } else if (stored > ETCD_LIMIT) {
     refuse("etcdserver: request is too large", `this takes ${stored} bytes, and etcd stores at most ${ETCD_LIMIT}`);
   }

@@ -1,6 +1,7 @@
 import { decode } from "../checks/decode.ts";
 import { formatPath, getKey, jsonEqual, setKey } from "../json/index.ts";
 import { isObject, type Json, type JsonObject, type JsonPath } from "../json/value.ts";
+import { LAST_APPLIED } from "../kubernetes/constants.ts";
 import type {
   CustomResourceDefinition,
   ValidatingAdmissionPolicy,
@@ -50,9 +51,7 @@ export const isDefinition = ({ kind }: JsonObject): boolean => DEFINITION_KINDS.
 /** The object without what a cluster added to it: status, bookkeeping and kubectl's copy of it. */
 export function asAuthored({ status: _, metadata, ...object }: JsonObject): JsonObject {
   const { name, generateName, namespace, labels, annotations } = isObject(metadata) ? metadata : ({} as JsonObject);
-  const { "kubectl.kubernetes.io/last-applied-configuration": copy, ...others } = isObject(annotations)
-    ? annotations
-    : ({} as JsonObject);
+  const { [LAST_APPLIED]: copy, ...others } = isObject(annotations) ? annotations : ({} as JsonObject);
   const kept = copy === undefined ? annotations : Object.keys(others).length > 0 ? others : undefined;
   const entries = Object.entries({ name, generateName, namespace, labels, annotations: kept }).filter(
     ([, value]) => value != null,

@@ -27,3 +27,5 @@ export const link = (text: string, heading: string): string =>
     .toLowerCase()
     .replace(/[^\w -]/g, "")
     .replaceAll(" ", "-")})`;
+
+export const codes = (texts: readonly string[]): string => texts.map(code).join(", ");

@@ -13,7 +13,7 @@ const KEPT_WHEN_EMPTY = names(`
   supplementalGroupsPolicy nodeAffinityPolicy nodeTaintsPolicy stopSignal volumeMode completionMode
   podReplacementPolicy internalTrafficPolicy ipFamilyPolicy reclaimPolicy volumeBindingMode fsGroupPolicy
   failurePolicy matchPolicy reinvocationPolicy parameterNotFoundAction selectPolicy unhealthyPodEvictionPolicy
-  deprecationWarning labelSelectorPath x-kubernetes-list-type x-kubernetes-map-type $ref
+  deprecationWarning labelSelectorPath x-kubernetes-list-type x-kubernetes-map-type $ref dependencies
   HostPathVolumeSource.type PodDNSConfigOption.value Container.restartPolicy EphemeralContainer.restartPolicy
   CSIVolumeSource.fsType LocalVolumeSource.fsType AzureDiskVolumeSource.fsType AzureDiskVolumeSource.readOnly
   FileKeySelector.optional ClusterTrustBundleProjection.name ClusterTrustBundleProjection.signerName

@@ -1,4 +1,6 @@
 import { checkBinding, checkCrd, checkPolicy, type Problem } from "../../checks/index.ts";
+import { listAt, objectAt } from "../../json/index.ts";
+import { type JsonObject } from "../../json/value.ts";
 import type { FieldError } from "../../schema/field-error.ts";
 import type { Write } from "../kind.ts";
 import type { State } from "../state.ts";
@@ -8,9 +10,15 @@ const kubernetesVersion = "1.34";
 
 export type DefinitionCheck = (write: Write, state: State) => FieldError[];
 
-function problemsOf({ object, old }: Write, state: State): Problem[] {
+/** Encoding drops an empty keyword such as `enum: []`, but the server checks what it decoded, and sees it. */
+function withGivenVersions(crd: JsonObject, given: Write["given"]): JsonObject {
+  const versions = listAt(given, "spec", "versions");
+  return versions.length > 0 ? { ...crd, spec: { ...objectAt(crd, "spec"), versions: [...versions] } } : crd;
+}
+
+function problemsOf({ object, old, given }: Write, state: State): Problem[] {
   const options = { kubernetesVersion, old: old as never };
-  if (object.kind === "CustomResourceDefinition") return checkCrd(object as never, options);
+  if (object.kind === "CustomResourceDefinition") return checkCrd(withGivenVersions(object, given) as never, options);
   if (object.kind !== "ValidatingAdmissionPolicy") return checkBinding(object as never);
   return checkPolicy(object as never, { ...options, crds: state.definitions() });
 }

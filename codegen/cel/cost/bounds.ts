@@ -1,5 +1,6 @@
+import { MAX_REQUEST_BYTES } from "../../kubernetes/constants.ts";
 import type { Schema } from "../../schema/types.ts";
-import { MAX_REQUEST_BYTES, type Shape } from "../shape.ts";
+import type { Shape } from "../shape.ts";
 
 /** A schema node whose missing bound leaves the estimate to assume that it fills a request. */
 export interface Unbounded {

@@ -2,11 +2,9 @@ import type { KindModel, Model, PolicyModel } from "../../compile/model.ts";
 import type { Step } from "../../conversion/steps.ts";
 import type { CrdVersion } from "../../kubernetes/definitions.ts";
 import type { Emitted } from "../emitter.ts";
-import { blocks, code, link, prose, table } from "../markdown.ts";
+import { blocks, code, codes, link, prose, table } from "../markdown.ts";
 import { FieldTables } from "./fields.ts";
 import { ruleWords } from "./words.ts";
-
-const codes = (names: readonly string[]): string => names.map(code).join(", ");
 
 const kindHeading = ({ crd: { spec } }: KindModel): string => `${spec.names.kind} (${spec.group})`;
 

@@ -3,9 +3,7 @@ import { type ConstantGroup, DEFINITION } from "../../spec/runtime/constants.ts"
 import type { RuntimeSpec } from "../../spec/runtime/index.ts";
 import type { NameTemplate } from "../../spec/runtime/names.ts";
 import type { StatusVocabulary } from "../../spec/runtime/status.ts";
-import { blocks, code, prose, table } from "../markdown.ts";
-
-const codes = (texts: readonly string[]): string => texts.map(code).join(", ");
+import { blocks, code, codes, prose, table } from "../markdown.ts";
 
 function settingRow(setting: Setting): string[] {
   const names = [...(setting.flag ? [`--${setting.flag}`] : []), ...(setting.env ? [setting.env] : [])];

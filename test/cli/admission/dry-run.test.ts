@@ -25,6 +25,21 @@ describe("definitions", () => {
   ];
   const widgets = [widget("a/small", { size: 3 }), widget("a/large", { size: 4 })];
 
+  test.each(["enum", "allOf", "anyOf", "oneOf", "dependencies"])(
+    "are refused for an empty %s at the root",
+    async (keyword) => {
+      const given = cloneJson(crd);
+      const [version] = given.spec.versions;
+      version.subresources = { status: {} };
+      expect(await verdicts([given])).toEqual(["CREATE"]);
+      version.schema.openAPIV3Schema = {
+        ...version.schema.openAPIV3Schema,
+        [keyword]: keyword === "dependencies" ? {} : [],
+      };
+      expect(await verdicts([given])).toEqual([containing("openAPIV3Schema")]);
+    },
+  );
+
   test("count in any order among the inputs, as they do in the state", async () => {
     const expected = ["CREATE", containing("denied request: no")];
     expect(await verdicts(widgets, { state: definitions })).toEqual(expected);
