@@ -142,7 +142,7 @@ export type RunnerSetSpec = {
     /** Has no effect on this reference. */
     kind?: "RunnerTemplate" | "ClusterRunnerTemplate";
   };
-  /** Idle runners kept ready, so that jobs start without waiting for a pod. Classic sets keep none. When unset, 0 is assumed. */
+  /** Idle runners kept ready, so that jobs start without waiting for a pod. A Classic set keeps this many listeners instead. When unset, 0 is assumed. */
   minRunners?: number;
   /** The GitHub runner group of the scale set, which decides the repositories that may use it. When unset, the gateway's `defaultRunnerGroup` applies. */
   runnerGroup?: string;

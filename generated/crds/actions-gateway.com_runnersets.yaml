@@ -242,7 +242,7 @@ spec:
                   type: integer
                   format: int32
                   minimum: 0
-                  description: Idle runners kept ready, so that jobs start without waiting for a pod. Classic sets keep none. When unset, 0 is assumed.
+                  description: Idle runners kept ready, so that jobs start without waiting for a pod. A Classic set keeps this many listeners instead. When unset, 0 is assumed.
                 runnerGroup:
                   type: string
                   minLength: 1
@@ -575,7 +575,7 @@ spec:
                   type: integer
                   format: int32
                   minimum: 0
-                  description: Idle runners kept ready, so that jobs start without waiting for a pod. Classic sets keep none. When unset, 0 is assumed.
+                  description: Idle runners kept ready, so that jobs start without waiting for a pod. A Classic set keeps this many listeners instead. When unset, 0 is assumed.
                 runnerGroup:
                   type: string
                   minLength: 1

@@ -26,7 +26,9 @@ const spec = tuning
       .int32()
       .min(0)
       .assumed(RunnerDefaults.minRunners)
-      .doc("Idle runners kept ready, so that jobs start without waiting for a pod. Classic sets keep none."),
+      .doc(
+        "Idle runners kept ready, so that jobs start without waiting for a pod. A Classic set keeps this many listeners instead.",
+      ),
     runnerGroup: githubRunnerGroup.doc(
       "The GitHub runner group of the scale set, which decides the repositories that may use it.",
       "When unset, the gateway's `defaultRunnerGroup` applies.",

@@ -6,7 +6,7 @@ import type { Slot } from "../types.ts";
 import { Bell, type Context, mayPass, persist } from "./context.ts";
 import type { Health, Stage } from "./health.ts";
 import type { Engagement, Jobs } from "./jobs.ts";
-import type { Registration } from "./registration.ts";
+import { poolSize, type Registration } from "./registration.ts";
 import { BrokerClient, type BrokerOptions, isRunnerGone, isVersionTooOld } from "./wire/broker.ts";
 import type { Delivery, Message } from "./wire/messages.ts";
 import type { AcquiredJob } from "./wire/run-service.ts";
@@ -21,7 +21,7 @@ export interface Crew {
   groupId(): Promise<number>;
   /** Whether the fleet has room for one more job than its listeners are asking for. */
   mayAsk(): boolean;
-  hasOtherListener(agent: Agent): boolean;
+  canSpare(agent: Agent): boolean;
   /** `claimed` when the agent has just taken a delivery. */
   changed(claimed?: boolean): void;
 }
@@ -105,7 +105,7 @@ export class Agent {
     while (!this.#leaving) {
       const news = this.#bell.signal;
       try {
-        if (context.host.mode === "drain" || this.index >= context.host.fleet.maxListeners) {
+        if (context.host.mode === "drain" || this.index >= poolSize(context.host.fleet)) {
           if (await this.#retire(news)) return;
         } else await this.#step(news);
       } catch (error) {
@@ -229,7 +229,7 @@ export class Agent {
     this.#failures = 0;
     crew.health.ok("listen");
     if (message !== "idle" && (await this.#handle(client, message, news))) return;
-    if (++this.#idlePolls >= tuning.idlePolls && crew.hasOtherListener(this)) this.wanted = false;
+    if (++this.#idlePolls >= tuning.idlePolls && crew.canSpare(this)) this.wanted = false;
     await sleep(began + tuning.pollGapMs - Date.now(), news);
   }
 
@@ -280,6 +280,7 @@ export class Agent {
     const { context, jobs } = this.#crew;
     const registration = this.#registration;
     const slot = room === "resumed" ? undefined : room;
+    const offer = slot && { slot, at: Date.now() };
     let acquired: AcquiredJob | undefined;
     try {
       registration.delivery = delivery;
@@ -289,7 +290,7 @@ export class Agent {
       if (!acquired) slot?.release();
       if (!acquired && !context.signal.aborted) Object.assign(registration, { delivery: undefined, unsaved: true });
     }
-    return acquired && jobs.enter(client.runner, delivery, acquired, slot);
+    return acquired && jobs.enter(client.runner, delivery, acquired, offer);
   }
 
   async #acquire(client: BrokerClient, delivery: Delivery, resumed: boolean): Promise<AcquiredJob | undefined> {

@@ -8,7 +8,7 @@ import { type Claim, readClaim } from "./claims.ts";
 import { type Context, persist } from "./context.ts";
 import { Health } from "./health.ts";
 import { Jobs } from "./jobs.ts";
-import { agentIndexOf, profileOf, Registration } from "./registration.ts";
+import { agentIndexOf, poolSize, profileOf, Registration } from "./registration.ts";
 import { belongsTo, listSecrets } from "./secrets.ts";
 import { tuningFor } from "./tuning.ts";
 import type { BrokerOptions } from "./wire/broker.ts";
@@ -101,8 +101,9 @@ class Pool implements Acquirer, Crew {
     return this.#count((agent) => agent.polling === "Online") < this.context.host.workers.room();
   }
 
-  hasOtherListener(asker: Agent): boolean {
-    return this.#count((agent) => agent !== asker && agent.wanted && !agent.busy && agent.hasSession) > 0;
+  canSpare(asker: Agent): boolean {
+    const others = this.#count((agent) => agent !== asker && agent.wanted && !agent.busy && agent.hasSession);
+    return others >= Math.max(1, this.context.host.fleet.minRunners);
   }
 
   changed(claimed = false): void {
@@ -142,8 +143,8 @@ class Pool implements Acquirer, Crew {
   }
 
   #fill(): void {
-    const { maxListeners } = this.context.host.fleet;
-    for (let index = 0; index < maxListeners; index++) {
+    const size = poolSize(this.context.host.fleet);
+    for (let index = 0; index < size; index++) {
       if (!this.#agents.has(index)) this.#enlist(index, new Registration(this.context, index));
     }
   }
@@ -160,16 +161,17 @@ class Pool implements Acquirer, Crew {
     });
   }
 
-  /** One listener always waits. Each job that comes adds one, so that a burst doubles them at every round. */
+  /** One listener always waits, or `minRunners`. Each job that comes adds one, so that a burst doubles them at every round. */
   #balance(): void {
     const { host, tuning } = this.context;
     if (host.mode !== "serve") return;
     this.#fill();
     this.#demand = this.#demand.filter((at) => at > Date.now() - tuning.demandWindowMs);
     const room = host.workers.room();
-    const free = [...this.#agents.values()].filter(({ busy, index }) => !busy && index < host.fleet.maxListeners);
+    const free = [...this.#agents.values()].filter(({ busy, index }) => !busy && index < poolSize(host.fleet));
     const resting = free.filter(({ wanted }) => !wanted);
-    const missing = Math.max(1, Math.min(room, this.#demand.length)) - (free.length - resting.length);
+    const missing =
+      Math.max(1, host.fleet.minRunners, Math.min(room, this.#demand.length)) - (free.length - resting.length);
     for (const agent of resting.slice(0, Math.max(0, missing))) agent.listen();
 
     const waiting = free.filter(({ polling }) => polling === "Busy");

@@ -67,13 +67,13 @@ export class Job {
   readonly #ended = new AbortController();
 
   /** A job that is resumed has no slot. */
-  constructor(context: Context, claims: Claims, claim: Claim, slot?: Slot) {
+  constructor(context: Context, claims: Claims, claim: Claim, slot?: Slot, prompt = false) {
     this.#context = context;
     this.#claims = claims;
     this.claim = claim;
     this.podName = podNameOf(context.host.fleet.name, claim);
     this.#pod = context.host.workers.get(this.podName);
-    this.#locked = slot !== undefined;
+    this.#locked = prompt;
     this.#slot = slot ?? (claim.work && !this.#pod ? context.host.workers.reserve() : undefined);
     this.closed = this.#run().catch((error: unknown) => {
       if (!context.signal.aborted) context.host.log.error({ error, pod: this.podName }, "lost track of a job");
@@ -182,7 +182,7 @@ export class Job {
       if (this.#loss) return RELEASED;
       if (this.#cancel) return CANCELLED;
       this.#slot ??= host.workers.reserve();
-      // After a restart, only a renewal shows that the job is still to be run.
+      // After a restart or a delay, only a renewal shows that the job is still to be run.
       if (this.#slot && this.#locked) {
         try {
           const launched = await this.#slot.launch(order, this.#launching.signal);

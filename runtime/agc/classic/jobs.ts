@@ -17,6 +17,12 @@ export interface Engagement {
   job?: Job;
 }
 
+/** When a delivery came, and the room that was reserved for it. One that is resumed has neither. */
+interface Offer {
+  at: number;
+  slot: Slot;
+}
+
 /** A fleet's claimed jobs. */
 export class Jobs {
   readonly #context: Context;
@@ -53,10 +59,11 @@ export class Jobs {
     this.#bell.ring();
   }
 
-  /** Runs the job, unless another delivery of it came first. It uses or releases `slot`. */
-  async enter(runner: RunnerConfig, delivery: Delivery, acquired: AcquiredJob, slot?: Slot): Promise<Engagement> {
+  /** Runs the job, unless another delivery of it came first. It uses or releases the slot. */
+  async enter(runner: RunnerConfig, delivery: Delivery, acquired: AcquiredJob, offer?: Offer): Promise<Engagement> {
     const context = this.#context;
     const { host, series } = context;
+    const slot = offer?.slot;
     const { key, lock, payload, identity } = acquired;
     const state = { runnerId: runner.id, lock, job: { ...identity, runnerName: runner.name }, duplicates: [] };
     const duplicate = { ...lock, jobId: delivery.requestId };
@@ -78,7 +85,8 @@ export class Jobs {
     }
     if (claim.runnerId === runner.id) {
       host.agc.metrics.jobsAcquired.inc(series);
-      const job = this.#find(claim) ?? this.#add(claim, slot);
+      const prompt = offer && Date.now() - offer.at < context.tuning.promptMs;
+      const job = this.#find(claim) ?? this.#add(claim, slot, prompt);
       host.log.info({ pod: job.podName, runner: runner.name, runId: identity.runId }, "acquired a job");
       return { over: job.closed, job };
     }
@@ -117,8 +125,8 @@ export class Jobs {
     host.agc.metrics.fanoutLoserRecycleDeferred.inc({ ...series, outcome });
   }
 
-  #add(claim: Claim, slot?: Slot): Job {
-    const job = new Job(this.#context, this.#claims, claim, slot);
+  #add(claim: Claim, slot?: Slot, prompt?: boolean): Job {
+    const job = new Job(this.#context, this.#claims, claim, slot, prompt);
     this.#jobs.set(job.podName, job);
     void job.closed.then(() => this.#forget(job)).catch(() => {});
     if (!this.#checking) void this.#checkRuns();

@@ -13,6 +13,11 @@ import { Registry } from "./wire/registry.ts";
 /** GitHub's secondary rate limit punishes many writes at once. */
 const inTurn = pLimit(16);
 
+/** GitHub's limit for a runner group. */
+const MAX_RUNNERS = 10_000;
+
+export const poolSize = ({ maxListeners }: Fleet): number => Math.min(maxListeners, MAX_RUNNERS);
+
 const secretName = ({ kind, name }: Fleet, index: number) =>
   (kind === "RunnerSet" ? Names.setAgentSecret : Names.groupAgentSecret)(name, String(index));
 
@@ -40,6 +45,8 @@ export class Registration {
   readonly #index: number;
   /** Of the Secret, as this AGC last wrote or read it. */
   #version: string | undefined;
+  /** A lost answer or a killed AGC may have left a runner of ours that no Secret knows. */
+  #mayHaveStray = true;
 
   constructor(context: Context, index: number, stored?: Secret) {
     this.#context = context;
@@ -61,18 +68,24 @@ export class Registration {
     const registry = new Registry(host.agc.github);
     const profile = profileOf(host);
     const labels = host.fleet.runnerLabels;
+    const add = (name: string) =>
+      registry.add(name, groupId, labels, signal).catch((error: unknown) => {
+        this.#mayHaveStray = true;
+        throw error;
+      });
     const runner = await inTurn(async () => {
       for (const name of this.#names()) {
-        const added = await registry.add(name, groupId, labels, signal);
+        const added = await add(name);
         if (added) return added;
         const outcome = await this.#clear(registry, name);
         if (outcome === "busy") return undefined;
-        const second = outcome === "foreign" ? undefined : await registry.add(name, groupId, labels, signal);
+        const second = outcome === "foreign" ? undefined : await add(name);
         if (second) return second;
       }
       throw new Error(`other runners at GitHub are using the names ${this.#names().join(" and ")}`);
     });
     if (!runner) return false;
+    this.#mayHaveStray = false;
     Object.assign(this, { runner, profile, delivery: undefined, registeredAt: Date.now(), unsaved: true });
     return true;
   }
@@ -108,8 +121,7 @@ export class Registration {
     return inTurn(async () => {
       const outcome = this.runner ? await registry.remove(this.runner.id, signal) : "absent";
       if (outcome !== "absent") return outcome === "removed";
-      // An answer that was lost, or an AGC that was killed, can leave a runner that no Secret knows.
-      for (const name of this.#names()) await this.#clear(registry, name);
+      if (this.#mayHaveStray) for (const name of this.#names()) await this.#clear(registry, name);
       return true;
     });
   }
@@ -132,11 +144,12 @@ export class Registration {
     return this.runner?.name === spare ? [spare, usual] : [usual, spare];
   }
 
-  /** Frees a name, unless someone else's runner is working under it. */
+  /** Frees a name, unless its runner is someone else's. */
   async #clear(registry: Registry, name: string): Promise<"removed" | "absent" | "busy" | "foreign"> {
     const { signal } = this.#context;
     const record = await registry.find(name, signal);
     if (!record) return "absent";
-    return record.inUse && record.id !== this.runner?.id ? "foreign" : registry.remove(record.id, signal);
+    const ours = record.id === this.runner?.id || (this.#mayHaveStray && !record.inUse);
+    return ours ? registry.remove(record.id, signal) : "foreign";
   }
 }

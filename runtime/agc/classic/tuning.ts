@@ -23,6 +23,8 @@ export const tuningFor = ({ maxBackoff, githubTimeout }: Agc["config"]) => ({
   signInLag: { tries: 6, delayMs: 2 * SECOND },
   /** A delivery can be acquired for this long, so that is how late a duplicate can be. */
   claimWindowMs: 2 * MINUTE,
+  /** A job that took longer than this to claim may have ended elsewhere, so its lock is tried before it is run. */
+  promptMs: 2 * SECOND,
   /** How often, and for how long, a runner with a duplicate asks whether the job has ended elsewhere. */
   duplicateCheckMs: maxBackoff / 6,
   duplicateWaitMs: 16 * MINUTE,

@@ -140,6 +140,18 @@ describe("duplicate deliveries", () => {
     expect(await afterDrain(rig, fleet)).toEqual({});
   });
 
+  test("are not run when acquired after the job has ended and its gateway has gone", async () => {
+    const { rig, fleet, fake, run } = await started({ maxListeners: 1 }, DUPLICATES);
+    const set = rig.fleet({ maxListeners: 1 }, "acme").start();
+    await run(SECOND);
+    fake.inject({ route: "acquire-job", fault: "hang" });
+    const { id } = fake.queueJob(job());
+    await run(3 * SECOND);
+    [fleet, set].find(({ pods }) => pods.size === 1).set({}, "drain");
+    await run(MINUTE);
+    expect([fake.deliveries().length, fake.job(id).starts.length, fleet.pods.size + set.pods.size]).toEqual([2, 1, 1]);
+  });
+
   test("are not confused with the other jobs of a run, which share its plan", async () => {
     const { rig, fleet, fake, run } = await started({ maxListeners: 10 }, DUPLICATES);
     fake.queueJobs(7, job(SECOND, { runId: 7, name: "matrix" }));

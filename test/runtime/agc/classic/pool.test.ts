@@ -137,6 +137,25 @@ describe("the pool", () => {
     expect(fake.runners()).toEqual([theirs]);
   });
 
+  test("gives up a name that another has taken while its runner rested", async () => {
+    const { rig, fleet, fake, run } = await started({ maxListeners: 2 });
+    fake.removeRunner(fake.runners().find(({ name }) => name === "linux-1").id);
+    fake.world.addRunner("acme", "linux-1");
+    fake.queueJobs(4, job());
+    await run(MINUTE);
+    expect(names(rig.online())).toEqual(["linux-0", expect.stringMatching(/^linux-1-team-/)]);
+    expect(await afterDrain(rig, fleet)).toEqual({ registrations: ["linux-1"] });
+  });
+
+  test("keeps minRunners listeners waiting", async () => {
+    const { rig, fleet, run } = await started({ maxListeners: 5, minRunners: 3 });
+    await run(45 * MINUTE);
+    expect(rig.online()).toHaveLength(3);
+    fleet.set({ minRunners: 2 });
+    await run(2 * MINUTE);
+    expect(rig.online()).toHaveLength(2);
+  });
+
   test("shortens a name that GitHub would refuse", async () => {
     const { rig, fleet } = await started({ name: "x".repeat(63) });
     expect([rig.online().length, await afterDrain(rig, fleet)]).toEqual([1, {}]);

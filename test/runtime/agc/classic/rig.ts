@@ -82,6 +82,7 @@ export function createRig(options: FakeOptions = {}) {
         runnerLabels: LABELS,
         runnerGroup: 1,
         maxListeners: 3,
+        minRunners: 0,
         ceiling: Infinity,
         pendingPodDeadlineMs: 10 * MINUTE,
         ...settings,
