@@ -63,11 +63,14 @@ export function unknownFields(object: { apiVersion: string; kind: string }): Unk
     if (type.kind === "scalar" || type.kind === "union") return;
     if (type.kind === "list" ? !Array.isArray(value) : !isObject(value)) return;
     if (type.kind === "struct" && type.decoded && seen.size === seen.add(value).size) return;
-    for (const [key, item] of Object.entries(value)) {
+    const fields = type.kind === "struct" ? type.fields : undefined;
+    for (const key in value) {
+      const item = (value as JsonObject)[key];
+      const inner = type.kind === "struct" ? fields?.get(key)?.type : type.element;
+      if (item === undefined || (inner && typeof item !== "object")) continue;
       path.push(type.kind === "list" ? Number(key) : key);
-      if (type.kind !== "struct") visit(type.element, item);
-      else if (type.fields.has(key)) visit(type.fields.get(key)!.type, item);
-      else if (item !== undefined) found.push({ path: [...path], knownFields: [...type.fields.keys()] });
+      if (inner) visit(inner, item);
+      else found.push({ path: [...path], knownFields: [...(fields?.keys() ?? [])] });
       path.pop();
     }
   };

@@ -35,20 +35,24 @@ function* faultsOf(node: Schema, path: JsonPath): Generator<Fault> {
   if (!properties || !Array.isArray(rules)) return;
   const reported = new Set<string>();
   for (const [i, { rule }] of rules.entries()) {
-    const ast = typeof rule === "string" ? parse(rule).ast : undefined;
-    for (const { field, fieldRange } of ast ? conjuncts(ast).flatMap(certainReads) : []) {
+    const isAtRisk = (field: string): boolean => {
       const name = unescapeName(field) ?? field;
       const schema = getKey(properties, name);
-      if (!schema || schema.default !== undefined || required?.includes(name) || reported.has(name)) continue;
+      if (!schema || schema.default !== undefined || required?.includes(name)) return false;
       // A test for the field shows that its author thought of this.
-      if (rule.includes(`has(self.${field})`)) continue;
-      reported.add(name);
+      return !reported.has(field) && !rule.includes(`has(self.${field})`);
+    };
+    // Few rules get past this, and parsing the rest again would slow every compile.
+    const ast = rule?.match(/(?<=\bself\.)\w+/g)?.some(isAtRisk) ? parse(rule).ast : undefined;
+    for (const { field, fieldRange } of ast ? conjuncts(ast).flatMap(certainReads) : []) {
+      if (!isAtRisk(field)) continue;
+      reported.add(field);
       yield {
         code: "optional-field",
         severity: "warning",
         path: [...path, "x-kubernetes-validations", i, "rule"],
         range: fieldRange,
-        message: `${name} is optional, but without it this rule fails with "no such key"`,
+        message: `${field} is optional, but without it this rule fails with "no such key"`,
         fix: `Make the field required, give it a default, or start the rule with: !has(self.${field}) ||`,
       };
     }
