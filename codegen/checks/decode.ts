@@ -64,7 +64,7 @@ export function unknownFields(object: { apiVersion: string; kind: string }): Unk
     if (type.kind === "list" ? !Array.isArray(value) : !isObject(value)) return;
     if (type.kind === "struct" && type.decoded && seen.size === seen.add(value).size) return;
     const fields = type.kind === "struct" ? type.fields : undefined;
-    for (const key in value) {
+    for (const key of Object.keys(value)) {
       const item = (value as JsonObject)[key];
       const inner = type.kind === "struct" ? fields?.get(key)?.type : type.element;
       if (item === undefined || (inner && typeof item !== "object")) continue;

@@ -84,7 +84,10 @@ interface Mismatch {
 /** The fields of `from` that `to` would prune, or holds with another type. */
 function* mismatches(from: Schema, to: Schema, path: string[]): Generator<Mismatch> {
   const isWidened = from.type === "integer" && to.type === "number";
-  if (from.type && to.type && from.type !== to.type && !isWidened) return yield { path, type: to.type };
+  if (from.type && to.type && from.type !== to.type && !isWidened) {
+    yield { path, type: to.type };
+    return;
+  }
   if (from.properties === to.properties && from.items === to.items) return;
   if (from.items && to.items) yield* mismatches(from.items, to.items, [...path, "*"]);
   if (to["x-kubernetes-preserve-unknown-fields"] || to.additionalProperties) return;
