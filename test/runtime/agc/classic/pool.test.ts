@@ -11,7 +11,11 @@ describe("the pool", () => {
     const { rig, fleet, fake } = await started();
     expect(names(fake.runners())).toEqual(["linux-0", "linux-1", "linux-2"]);
     expect(fake.runners()[0].labels).toEqual(LABELS);
-    expect([...rig.secrets.keys()].sort()).toEqual(["agentpool-linux-0", "agentpool-linux-1", "agentpool-linux-2"]);
+    expect([...rig.secrets.keys()].sort((a, b) => a.localeCompare(b))).toEqual([
+      "agentpool-linux-0",
+      "agentpool-linux-1",
+      "agentpool-linux-2",
+    ]);
     expect(fleet.acquirer.report()).toMatchObject({ sessions: 1, blocker: undefined, drained: false });
     expect(await afterDrain(rig, fleet)).toEqual({});
   });
