@@ -117,6 +117,6 @@ export async function sweep({ client, state, children }: Context, type: "gateway
     .ofOwner(ownerId(type, nameOf(key)))
     .filter(({ kind }) => !kind.resource.namespaced || kind === Kinds.networkPolicy);
   if (orphans.length === 0) return;
-  const live = await client.get(type === "v1" ? V1Gateway : Gateway, nameOf(key), { metadataOnly: true });
+  const live = await client.get<KubeObject>(type === "v1" ? V1Gateway : Gateway, nameOf(key), { metadataOnly: true });
   if (!live) await children.remove(orphans);
 }

@@ -98,7 +98,7 @@ async function provision(context: Context, stored: V1Gateway, spec: Spec, draini
   if (blocked && removableChildren(context, owner).length === 0)
     return report(context, stored, { blocker, missingSecret, draining });
   const gateway = await write.v1Gateways.addFinalizer(stored, Finalizers.gatewayV1);
-  if (!gateway) return sweep(context, "v1", key);
+  if (!gateway) return;
 
   const { logLevel = ActionsGatewayDefaults.spec.logLevel, gitHubURL: githubURL, tracing } = spec;
   const host = enterpriseHost(githubURL);
@@ -157,7 +157,7 @@ async function provision(context: Context, stored: V1Gateway, spec: Spec, draini
 export async function reconcileV1Gateway(context: Context, key: string): Promise<Outcome> {
   const { state, write, memory } = context;
   const gateway = state.v1Gateways.get(key);
-  if (!gateway) return;
+  if (!gateway) return sweep(context, "v1", key);
   const { spec, metadata } = gateway;
   const owner = ownerOf("v1", gateway);
   const incumbent = state.v1GatewayOf(owner.namespace)?.metadata.name;

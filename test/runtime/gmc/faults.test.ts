@@ -146,11 +146,18 @@ describeWith([...CONTROL_PLANE, "kube-controller-manager"], "the GMC under fault
   test("a gateway whose finalizer was forced off does not leave its cluster-wide binding or policies", async () => {
     const { team, objects } = await provisioned("forced");
     await suite.gmc.stop();
-    await team.patch(objects[0], { metadata: { finalizers: null } });
-    await suite.cluster.api.delete(objects[0]);
+    for (const gateway of [objects[0], objects[6]]) {
+      await team.patch(gateway, { metadata: { finalizers: null } });
+      await suite.cluster.api.delete(gateway);
+    }
     await suite.restart();
     await team.gone(team.ref("ClusterRoleBinding", "agc-clusterrunnertemplate-reader.forced.direct"));
-    await team.gone(team.ref("NetworkPolicy", "direct-workload"));
+    await eventually(async () => {
+      const owners = (await team.list("NetworkPolicy")).map(
+        ({ metadata }) => metadata.labels["app.kubernetes.io/instance"],
+      );
+      expect(new Set(owners)).toEqual(new Set(["proxied", "pool"]));
+    }, PATIENCE);
   });
 
   test(`killing the GMC and restarting the API server at random points ends as a calm run does (seed ${SEED})`, async () => {
