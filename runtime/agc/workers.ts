@@ -31,9 +31,12 @@ const NODE_LOST_MS = 60_000;
 /** The bounds on how long sidecars may outlive the runner. Between them, `completedPodTTL` decides. */
 const LINGER_MS = { least: 30_000, most: 300_000 };
 
+/** An API server that has just started denies everything until it has read its roles. */
+const lacksRights = (error: unknown) => hasCode(error, 403) && /User ".*" cannot \w+ resource/.test(error.message);
+
 /** The server refused, and would again. A conflict is a race for a quota's usage. */
 const isFinal = (error: unknown) =>
-  error instanceof ApiError && error.code < 500 && !hasCode(error, 401, 408, 409, 429);
+  error instanceof ApiError && error.code < 500 && !hasCode(error, 401, 408, 409, 429) && !lacksRights(error);
 
 /** One fleet's pods: makes them within the ceiling and the quota, follows them, and clears them away. */
 export class WorkerStore implements Workers {

@@ -131,7 +131,7 @@ export async function startKubelet(kubeconfig: string, namespace: string, progra
     if (!before) for (const resolve of awaited.splice(0)) resolve();
     kubelet.peaks[ownerOf(now)] = Math.max(kubelet.peaks[ownerOf(now)] ?? 0, liveOf(ownerOf(now)).length);
     const { deletionTimestamp, deletionGracePeriodSeconds } = now.metadata as Record<string, unknown>;
-    if (deletionGracePeriodSeconds === 0) running.get(name)?.kill();
+    if (deletionGracePeriodSeconds === 0 && running.has(name)) running.get(name)?.kill();
     else if (deletionTimestamp && running.has(name)) running.get(name)?.stop();
     else if (deletionTimestamp) release(now).catch(() => {});
     else if (now.spec?.schedulingGates?.length) return;
