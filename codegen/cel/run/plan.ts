@@ -161,17 +161,25 @@ function reader(type: Type | undefined): (data: Value | undefined) => Value {
   return shape ? (data) => read(data ?? null, shape) : (data) => data ?? null;
 }
 
+/** A set remembers what was added to it, and the rules that share bindings share that memory, as on the server. */
+const setViews = new WeakMap<object, Record<string, Value>>();
+
 /** Turns a checked expression into closures. Throws a `ConstantError` where the server cannot instantiate it. */
 export function plan(root: Node, variables: ReadonlyMap<string, Type>): Program {
   const planner = new ScopedPlanner();
   const { step } = planner.plan(root);
   const emptySlots = Array.from({ length: planner.slotCount }, () => undefined);
-  const inputs = Array.from(planner.inputs, ([name, slot]) => ({ name, slot, convert: reader(variables.get(name)) }));
+  const inputs = Array.from(planner.inputs, ([name, slot]) => {
+    const type = variables.get(name);
+    return { name, slot, convert: reader(type), isSet: type?.shape?.schema["x-kubernetes-list-type"] === "set" };
+  });
   return (bindings, costLimit = PER_CALL_LIMIT) => {
     const frame = newFrame(emptySlots.slice(), costLimit);
     for (let i = 0; i < inputs.length; i++) {
-      const { name, slot, convert } = inputs[i]!;
-      frame.slots[slot] = convert(bindings[name]);
+      const { name, slot, convert, isSet } = inputs[i]!;
+      const view = convert(bindings[name]);
+      if (isSet) setViews.set(bindings, { [name]: view, ...setViews.get(bindings) });
+      frame.slots[slot] = isSet ? setViews.get(bindings)?.[name] : view;
     }
     resetEffort();
     try {

@@ -179,11 +179,12 @@ function setMember(data: Value): Value {
   if (isArray(data) || isJsonObject(data) || data instanceof Uint8Array) {
     throw new Abort(`internal error: runtime error: hash of unhashable type ${goType(data)}`);
   }
-  return data;
+  return data instanceof WholeDouble ? `${data.value}.0` : data;
 }
 
 class SchemaList extends ListView {
   private knownItems: Value[] | undefined = undefined;
+  private knownMembers: Set<Value> | undefined = undefined;
 
   constructor(
     readonly data: readonly Value[],
@@ -208,6 +209,11 @@ class SchemaList extends ListView {
     return read(this.data[index] ?? null, this.shape.element);
   }
 
+  private get members(): Set<Value> {
+    this.knownMembers ??= new Set(this.data.map(setMember));
+    return this.knownMembers;
+  }
+
   /** The server looks a map list's keys up by their escaped names, so a key that needs escaping is never found. */
   private keyOf(item: Value): unknown {
     if (!isJsonObject(item)) return {};
@@ -224,7 +230,7 @@ class SchemaList extends ListView {
     if (this.size !== sizeOf(other)) return false;
     const listType = this.shape.schema["x-kubernetes-list-type"];
     if (listType === "set") {
-      const members = new Set(this.data.map(setMember));
+      const { members } = this;
       return itemsOf(other).every((item) => members.has(setMember(unwrapped(item))));
     }
     const byKey = listType === "map" ? new Map(this.data.map((item, i) => [this.keyOf(item), i])) : undefined;
@@ -240,16 +246,13 @@ class SchemaList extends ListView {
   concat(other: List): Value {
     const listType = this.shape.schema["x-kubernetes-list-type"];
     const joined = [...this.data];
-    const keyOf = (item: Value): unknown => {
-      if (listType === "map") return this.keyOf(item);
-      return item instanceof WholeDouble ? `${item.value}.0` : setMember(item);
-    };
-    const places =
-      listType === "set" || listType === "map" ? new Map(joined.map((item, i) => [keyOf(item), i])) : undefined;
+    const places = listType === "map" ? new Map(joined.map((item, i) => [this.keyOf(item), i])) : undefined;
+    const members = listType === "set" ? this.members : undefined;
     for (const item of itemsOf(other).map(unwrapped)) {
-      const place = places?.get(keyOf(item)) ?? joined.length;
-      if (listType === "set") places?.set(keyOf(item), place);
-      joined[place] = item;
+      if (members?.has(setMember(item))) continue;
+      // As on the server, this list too takes the item for a member from now on.
+      members?.add(setMember(item));
+      joined[places?.get(this.keyOf(item)) ?? joined.length] = item;
     }
     return new SchemaList(joined, this.shape);
   }

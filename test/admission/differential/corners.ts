@@ -7,6 +7,7 @@ const PATH = `/apis/${GROUP}/v1/namespaces/default/corners`;
 
 const text = { type: "string", maxLength: 22_000 };
 const ruled = (schema: object, ...rules: object[]) => ({ ...schema, "x-kubernetes-validations": rules });
+const setOf = (items: object) => ({ type: "array", maxItems: 4, "x-kubernetes-list-type": "set", items });
 // Quick to run, yet it costs fifty for each character searched.
 const search = (name: string) => `!${name}.contains('${"b".repeat(5000)}')`;
 
@@ -15,6 +16,13 @@ const properties = {
   many: ruled(text, ...Array.from({ length: 13 }, (_, index) => ({ rule: `${search("self")} || ${index} < 0` }))),
   explained: ruled(text, { rule: "false", messageExpression: `${search("self")} ? 'a' : 'b'` }),
   wordy: ruled(text, { rule: "false", message: "too long to show", messageExpression: "self" }),
+  numbers: ruled(setOf({ type: "number" }), { rule: "size(self + self) > 0" }, { rule: "self == self" }),
+  letters: ruled(
+    setOf({ type: "string", maxLength: 1 }),
+    { rule: "size(self + ['x']) > 1" },
+    { rule: "size(self + ['x']) == 2" },
+    { rule: "self == ['x']" },
+  ),
   closed: { type: "object", additionalProperties: false },
   open: { type: "object", additionalProperties: true },
   free: { "x-kubernetes-preserve-unknown-fields": true },
@@ -131,6 +139,8 @@ export async function compareCorners(api, tally: Tally) {
       ...[{ closed: { a: 1 } }, { open: { a: { b: 1 }, c: null } }, { defaulted: [null, {}] }, { template: {} }].map(
         (spec) => create(corner({ spec }), {}, { fieldValidation: "Warn" }),
       ),
+      create(corner({ spec: { numbers: [0.5, 1] } })),
+      create(corner({ spec: { letters: ["a"] } })),
       ...["Strict", "Warn", "Ignore"].map((fieldValidation) =>
         create(corner({ spec: { free: 2, x: 1 } }), twice, { fieldValidation, duplicateFields: [["spec", "free"]] }),
       ),
