@@ -8,8 +8,8 @@ import type { Policy } from "../spec/policy.ts";
 import { checkConsistency } from "./consistency.ts";
 import { type Fault, type Finding, hasErrors } from "./diagnostic.ts";
 import type { Model } from "./model.ts";
-import { optionalReads } from "./optional-reads.ts";
 import { pointerTo } from "./pointer.ts";
+import { ruleAdvice } from "./rule-advice.ts";
 import { unservedResources } from "./unserved.ts";
 
 /** A place in a CRD in its author's terms: `Widget v1, spec.parts[*].size`. */
@@ -49,7 +49,7 @@ function inSpecTerms(problem: Problem, { spec }: CustomResourceDefinition): Prob
 
 function crdFaults(crd: CustomResourceDefinition, kubernetesVersion: string): Fault[] {
   const problems = checkCrd(crd, { kubernetesVersion, thorough: true }).flatMap((problem) => inSpecTerms(problem, crd));
-  return [...problems, ...unknownKeys(crd), ...(hasErrors(problems) ? [] : optionalReads(crd))];
+  return [...problems, ...unknownKeys(crd), ...(hasErrors(problems) ? [] : ruleAdvice(crd))];
 }
 
 function toFinding(object: object, problem: Fault, subject: string): Finding {

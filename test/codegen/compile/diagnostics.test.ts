@@ -142,6 +142,11 @@ describe("mistakes that the API server would not report", () => {
     expect(await only(config)).toMatchObject({ code: "duplicate-name", line: 5, related: [{ line: 4 }] });
   });
 
+  it("warns of a rule that stands twice on one field", async () => {
+    const config = widgetConfig('s.object({ a: s.int32().rule(cel`self > 0`, "a").rule(cel`self > 0`, "b") })');
+    expect(await only(config)).toMatchObject({ code: "repeated-rule", severity: "warning" });
+  });
+
   it("refuses conversions that no webhook would run", async () => {
     expect(await only(project('v1.derive("v2").rename("spec.a", "spec.c")'))).toMatchObject({ code: "conversion" });
   });

@@ -30,7 +30,8 @@ function certainReads(expr: Expr): Select[] {
 const conjuncts = (expr: Expr): Expr[] =>
   expr.kind === "binary" && expr.operator === "&&" ? children(expr).flatMap(conjuncts) : [expr];
 
-function* faultsOf(node: Schema, path: JsonPath): Generator<Fault> {
+/** Rules that refuse every object which leaves out an optional field. */
+function* optionalReads(node: Schema, path: JsonPath): Generator<Fault> {
   const { properties, required, "x-kubernetes-validations": rules } = node;
   if (!properties || !Array.isArray(rules)) return;
   const reported = new Set<string>();
@@ -59,8 +60,25 @@ function* faultsOf(node: Schema, path: JsonPath): Generator<Fault> {
   }
 }
 
-/** Rules that refuse every object which leaves out an optional field. */
-export function optionalReads(crd: CustomResourceDefinition): Fault[] {
+/** Server-side apply keys a field's rules by their text. */
+function* repeats({ "x-kubernetes-validations": rules }: Schema, path: JsonPath): Generator<Fault> {
+  const seen = new Set<string | undefined>();
+  for (const [i, { rule }] of Array.isArray(rules) ? rules.entries() : []) {
+    if (seen.has(rule)) {
+      yield {
+        code: "repeated-rule",
+        severity: "warning",
+        path: [...path, "x-kubernetes-validations", i, "rule"],
+        message: "the field already has this rule, so kubectl apply --server-side would refuse the CRD",
+        fix: "Keep one of the two.",
+      };
+    }
+    seen.add(rule);
+  }
+}
+
+/** Rules that the server takes, and that then cause trouble. */
+export function ruleAdvice(crd: CustomResourceDefinition): Fault[] {
   const found: Fault[] = [];
   const seen = new Set<Schema>();
   const path: JsonPath[number][] = [];
@@ -71,7 +89,8 @@ export function optionalReads(crd: CustomResourceDefinition): Fault[] {
     // The server asks for these three in every resource.
     const isResource = steps[0] === "spec" || node["x-kubernetes-embedded-resource"];
     const required = isResource ? ["apiVersion", "kind", "metadata"].concat(node.required ?? []) : node.required;
-    if (node["x-kubernetes-validations"]) found.push(...faultsOf({ ...node, required }, path));
+    if (node["x-kubernetes-validations"])
+      found.push(...optionalReads({ ...node, required }, path), ...repeats(node, path));
     for (const name in node.properties) visit(node.properties[name], "properties", name);
     visit(node.items, "items");
     visit(node.additionalProperties, "additionalProperties");
