@@ -279,6 +279,8 @@ export class Job {
     if (pod && pod.startedAt === undefined && pod.exitCode === undefined) {
       return this.#abandon("its pod was removed before it started");
     }
+    // The note on its Secret, by which a vanished worker's job is known, may never have been written.
+    if (!pod) await this.#context.host.workers.lost(this.claim.job);
     const how = pod?.exitCode === undefined ? "is gone" : `exited with code ${pod.exitCode}`;
     return { conclusion: "failed", unreported: true, problem: `The worker pod ${this.podName} ${how}.` };
   }
