@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { useGmc } from "../../support/gmc-suite.ts";
+import { useGmc } from "../support/gmc-suite.ts";
 import {
   createTenant,
   GROUP_FINALIZER,
@@ -9,10 +9,10 @@ import {
   SET_FINALIZER,
   type Tenant,
   tenantIn,
-} from "../../support/tenant.ts";
-import { spawnGmc } from "../../testbed/gmc.ts";
-import { eventually } from "../../testbed/process.ts";
-import { CONTROL_PLANE, describeWith } from "../../testbed/suite.ts";
+} from "../support/tenant.ts";
+import { spawnGmc } from "../testbed/gmc.ts";
+import { eventually } from "../testbed/process.ts";
+import { CONTROL_PLANE, describeWith } from "../testbed/suite.ts";
 
 const SEED = Number(process.env.AG_SEED ?? 1);
 const PATIENCE = 240_000;
