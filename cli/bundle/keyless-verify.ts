@@ -2,7 +2,7 @@ import { TrustedRoot } from "@sigstore/protobuf-specs";
 import { getTrustedRoot } from "@sigstore/tuf";
 import { toSignedEntity, toTrustMaterial, Verifier } from "@sigstore/verify";
 import { compilePattern } from "../../codegen/text/regex.ts";
-import { messageOf } from "../../runtime/kube/errors.ts";
+import { messageOf } from "../../runtime/process/errors.ts";
 import type { TrustFlags } from "./flags.ts";
 import { readBytes, textOf } from "./read.ts";
 import type { Check } from "./verify.ts";

@@ -7,8 +7,8 @@ import { prune } from "../../codegen/schema/prune.ts";
 import type { Schema } from "../../codegen/schema/types.ts";
 import { validateValue } from "../../codegen/schema/validate.ts";
 import type { Client } from "../../runtime/kube/client.ts";
-import { messageOf } from "../../runtime/kube/errors.ts";
 import { keyOf } from "../../runtime/kube/objects.ts";
+import { messageOf } from "../../runtime/process/errors.ts";
 
 export type LiveCrd = CustomResourceDefinition & {
   metadata: { name: string; resourceVersion: string };

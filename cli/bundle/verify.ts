@@ -6,7 +6,7 @@ import {
   isBundleWithMessageSignature,
 } from "@sigstore/bundle";
 import { printable } from "../../codegen/text/style.ts";
-import { messageOf } from "../../runtime/kube/errors.ts";
+import { messageOf } from "../../runtime/process/errors.ts";
 import { signatureOf, type TrustFlags } from "./flags.ts";
 import { readPublicKey } from "./keys.ts";
 import { readBytes, readIfThere, shownSource, textOf } from "./read.ts";

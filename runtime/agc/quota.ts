@@ -1,6 +1,7 @@
 import { type PodSpec, pods, type ResourceQuota } from "../kube/builtin.ts";
-import { hasCode, messageOf } from "../kube/errors.ts";
+import { hasCode } from "../kube/errors.ts";
 import { type Footprint, footprintOf, type Headroom, headroom, parseQuantity, quotasFor } from "../kube/quota.ts";
+import { messageOf } from "../process/errors.ts";
 import type { Caches } from "./caches.ts";
 import { tierAt } from "./fleet.ts";
 import { type Blueprint, buildPod } from "./pod.ts";

@@ -1,5 +1,5 @@
+import { messageOf } from "../process/errors.ts";
 import type { Client } from "./client.ts";
-import { messageOf } from "./errors.ts";
 import { type KubeObject, keyOf, type ObjectName, type Resource } from "./objects.ts";
 import { Watcher, type WatcherOptions } from "./watcher.ts";
 

@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { sleep } from "../process/backoff.ts";
+import { messageOf } from "../process/errors.ts";
 import { type Lease, leases } from "./builtin.ts";
 import type { Client } from "./client.ts";
-import { hasCode, messageOf } from "./errors.ts";
+import { hasCode } from "./errors.ts";
 import type { Log, ObjectName } from "./objects.ts";
 
 export interface ElectionOptions {

@@ -30,5 +30,3 @@ export const tolerate =
   (error: unknown): undefined => {
     if (!hasCode(error, ...codes)) throw error;
   };
-
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

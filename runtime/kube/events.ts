@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { sleep } from "../process/backoff.ts";
+import { messageOf } from "../process/errors.ts";
 import { events } from "./builtin.ts";
 import type { Client } from "./client.ts";
-import { messageOf, tolerate } from "./errors.ts";
+import { tolerate } from "./errors.ts";
 import { type KubeObject, type Log, type ObjectName, type Resource, timestamp } from "./objects.ts";
 
 export interface Notice {

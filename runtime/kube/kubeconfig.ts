@@ -6,8 +6,8 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import type { Cluster, User } from "@kubernetes/client-node/dist/config_types.js";
 import { loadAll } from "js-yaml";
+import { messageOf } from "../process/errors.ts";
 import type { Connection } from "./connection.ts";
-import { messageOf } from "./errors.ts";
 
 /** kubectl's connection flags. Each one overrides what the kubeconfig says. */
 export interface Overrides {

@@ -1,5 +1,6 @@
 import { backoffDelay, MAX_TIMER_MS } from "../process/backoff.ts";
-import { hasCode, messageOf } from "./errors.ts";
+import { messageOf } from "../process/errors.ts";
+import { hasCode } from "./errors.ts";
 import type { Log } from "./objects.ts";
 
 /** Nothing: done until something changes. A reconcile that throws is tried again with backoff. */

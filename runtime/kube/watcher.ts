@@ -1,7 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { backoffDelay, sleep } from "../process/backoff.ts";
+import { messageOf } from "../process/errors.ts";
 import type { Client, Selection } from "./client.ts";
-import { hasCode, messageOf } from "./errors.ts";
+import { hasCode } from "./errors.ts";
 import type { KubeObject, Log, Resource } from "./objects.ts";
 
 export interface WatcherOptions extends Selection {

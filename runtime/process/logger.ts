@@ -1,4 +1,5 @@
 import { type DestinationStream, destination, type Logger, pino, stdTimeFunctions } from "pino";
+import { messageOf } from "./errors.ts";
 
 export type { Logger };
 
@@ -26,12 +27,6 @@ export function describeError(error: unknown): string {
     next = next instanceof Error ? next.cause : undefined;
   }
   return redact(messages.join(": "));
-}
-
-function messageOf(error: unknown): string {
-  // Node reports a failure to reach each of a name's addresses with an empty message.
-  if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join("; ");
-  return error instanceof Error ? error.message : String(error);
 }
 
 /**

@@ -3,6 +3,9 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Benchmark, Figure } from "./harness.ts";
 
+// Reading these certificates doubles what `node -e 0` takes, which would flatter every ratio to it.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 function report({ name, value, unit, atMost, atLeast, detail }: Figure) {
   const met = value <= (atMost ?? Infinity) && value >= (atLeast ?? -Infinity);
   const bound = atMost === undefined ? atLeast !== undefined && `at least ${atLeast}` : `at most ${atMost}`;

@@ -1,6 +1,6 @@
 import { Labels, Managers } from "../../../generated/constants.ts";
 import type { Client } from "../../kube/client.ts";
-import { ApiError, hasCode, messageOf, tolerate } from "../../kube/errors.ts";
+import { ApiError, hasCode, tolerate } from "../../kube/errors.ts";
 import {
   controllerOf,
   controllerReference,
@@ -8,6 +8,7 @@ import {
   type ObjectMeta,
   type OwnerReference,
 } from "../../kube/objects.ts";
+import { messageOf } from "../../process/errors.ts";
 import { type ChildKind, Kinds } from "./kinds.ts";
 import { labelledOwner, type Owner, ownerId } from "./owner.ts";
 import { type ChildStore, childDigest, type Held, OWN_LABELS } from "./store.ts";

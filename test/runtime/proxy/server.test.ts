@@ -154,7 +154,7 @@ describe.each(["TLS", "plain"])("over %s", (kind) => {
     await emptied();
   });
 
-  it.runIf(kind === "TLS")("leaves time for the next address when the first never answers", async () => {
+  it("leaves time for the next address when the first never answers", async () => {
     const { proxy, destination } = await start(undefined, {
       dialMs: 8000,
       lookup: async () => ["127.0.0.2", "127.0.0.1"],
