@@ -56,7 +56,7 @@ export type ActionsGatewayStatus = {
   observedGeneration?: number;
   /** Ready proxy pods. */
   proxyReadyReplicas?: number;
-  /** Never set; each RunnerGroup reports its own. */
+  /** Open sessions with GitHub, over all the namespace's RunnerGroups. */
   activeSessions?: number;
 };
 

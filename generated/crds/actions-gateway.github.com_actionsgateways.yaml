@@ -5567,5 +5567,5 @@ spec:
                 activeSessions:
                   type: integer
                   format: int32
-                  description: Never set; each RunnerGroup reports its own.
+                  description: Open sessions with GitHub, over all the namespace's RunnerGroups.
               description: What the controllers last observed.

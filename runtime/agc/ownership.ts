@@ -2,7 +2,7 @@ import { RunnerGroup } from "../../generated/api/v1alpha1.ts";
 import { RunnerSet } from "../../generated/api/v2beta1.ts";
 import { Annotations, Labels } from "../../generated/constants.ts";
 import { networkPolicies } from "../kube/builtin.ts";
-import { controllerOf, type KubeObject, type OwnerReference } from "../kube/objects.ts";
+import { controllerOf, type KubeObject, type OwnerReference, ownerReference } from "../kube/objects.ts";
 import type { Fleet } from "./types.ts";
 
 /**
@@ -10,8 +10,7 @@ import type { Fleet } from "./types.ts";
  * owner. The workers' NetworkPolicy is the one object that is sure to outlast them.
  */
 export function anchorTo(policy: KubeObject | undefined): OwnerReference | undefined {
-  const { apiVersion, kind } = networkPolicies;
-  return policy && { apiVersion, kind, name: policy.metadata.name, uid: policy.metadata.uid ?? "" };
+  return policy && ownerReference(networkPolicies, policy);
 }
 
 export const ownersOf = ({ owner, anchor }: Fleet): OwnerReference[] => (anchor ? [owner, anchor] : [owner]);

@@ -134,7 +134,7 @@ export function wire({ state, claims, memory, credentials, caBundles }: Context,
   );
   state.groups.onChange(
     when(
-      (group) => [impairment(group), group.metadata.finalizers],
+      (group) => [impairment(group), group.metadata.finalizers, group.status?.activeSessions],
       ({ metadata }) => enqueue(queues.v1, state.v1GatewaysIn(metadata.namespace ?? "")),
     ),
   );

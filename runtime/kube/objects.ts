@@ -51,9 +51,13 @@ export function nameOf(key: string): ObjectName {
   return slash < 0 ? { name: key } : { namespace: key.slice(0, slash), name: key.slice(slash + 1) };
 }
 
-/** The reference that makes `owner` an object's controller, so that the garbage collector removes the two together. */
-export function controllerReference({ apiVersion, kind }: Resource, owner: KubeObject): OwnerReference {
-  return { apiVersion, kind, name: owner.metadata.name, uid: owner.metadata.uid ?? "", controller: true };
+/** The garbage collector removes an object once all its owners are gone. */
+export function ownerReference({ apiVersion, kind }: Resource, owner: KubeObject): OwnerReference {
+  return { apiVersion, kind, name: owner.metadata.name, uid: owner.metadata.uid ?? "" };
+}
+
+export function controllerReference(resource: Resource, owner: KubeObject): OwnerReference {
+  return { ...ownerReference(resource, owner), controller: true };
 }
 
 export const controllerOf = (object: KubeObject): OwnerReference | undefined =>

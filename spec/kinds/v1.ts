@@ -71,7 +71,7 @@ export const v1Gateway = kind({
         .doc("The tenant's settings."),
       status: statusWith({
         proxyReadyReplicas: s.int32().doc("Ready proxy pods."),
-        activeSessions: s.int32().doc("Never set; each RunnerGroup reports its own."),
+        activeSessions: s.int32().doc("Open sessions with GitHub, over all the namespace's RunnerGroups."),
       }),
       columns: [column("ProxyReady", ".status.proxyReadyReplicas"), ...closingColumns],
     }),

@@ -192,8 +192,13 @@ test("a rollback brings v1 back, and lets v2's running job finish", async () => 
   await noteProxies();
 });
 
-test("deleting the last gateway leaves no runner, Secret or pod", async () => {
-  await inTeam("delete", V1, "--timeout=300s");
+test("deleting the last gateway, in the foreground, lets its job finish and leaves no runner, Secret or pod", async () => {
+  const held = await begin("held-in-foreground");
+  await inTeam("delete", V1, "--cascade=foreground", "--wait=false");
+  await team().condition(v1(), "Ready", "False/Draining");
+  held.call.answer();
+  await ends(held.id, "succeeded");
+  await inTeam("delete", V1, "--ignore-not-found", "--timeout=300s");
   await eventually(async () => expect([await namesOf("Secret", OWN), await namesOf("Pod", OWN)]).toEqual([[], []]));
   expect(fake.findings()).toEqual(NO_FINDINGS);
   expect(fake.deliveries().filter(({ outcome }) => ["open", "lapsed"].includes(outcome))).toEqual([]);

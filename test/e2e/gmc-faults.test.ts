@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
+import { Labels } from "../../generated/constants.ts";
 import { useGmc } from "../support/gmc-suite.ts";
 import {
   createTenant,
@@ -123,10 +124,16 @@ describeWith([...CONTROL_PLANE, "kube-controller-manager"], "the GMC under fault
     expect([await team.read(pod), (await team.read(bystander))?.metadata.name]).toEqual([undefined, "other"]);
   });
 
-  test("foreground deletion leaves running workers their NetworkPolicies", async () => {
+  test("foreground deletion leaves running workers their NetworkPolicies, and a v1 gateway's their proxies", async () => {
     const { team, objects } = await provisioned("foreground");
     const policies = async () => (await team.list("NetworkPolicy")).map(({ metadata }) => metadata.uid).sort();
     const before = await policies();
+    const ofV1 = async () =>
+      (await team.children()).flatMap(({ kind, metadata }) =>
+        metadata.labels[Labels.ownerName] ? `${kind} ${metadata.name} ${metadata.uid}` : [],
+      );
+    const v1Children = await ofV1();
+    expect(v1Children.join()).toMatch(/Secret actions-gateway-proxy-tls .*Deployment actions-gateway-proxy /);
     const gateways = [objects[0], objects[6]];
     await suite.gmc.stop();
     for (const gateway of gateways) {
@@ -138,9 +145,11 @@ describeWith([...CONTROL_PLANE, "kube-controller-manager"], "the GMC under fault
     }
     expect(await team.get("Deployment", "direct-agc")).toBeUndefined();
     expect(await policies()).toEqual(expect.arrayContaining(before));
+    expect(await ofV1()).toEqual(v1Children);
     await suite.restart();
     for (const gateway of gateways) await team.gone(gateway);
     expect(await team.get("NetworkPolicy", "direct-workload")).toBeUndefined();
+    await eventually(async () => expect(await ofV1()).toEqual([]), PATIENCE);
   });
 
   test("a gateway whose finalizer was forced off does not leave its cluster-wide binding or policies", async () => {

@@ -274,7 +274,7 @@ spec:
                 activeSessions:
                   type: integer
                   format: int32
-                  description: Never set; each RunnerGroup reports its own.
+                  description: "Open sessions with GitHub, over all the namespace's RunnerGroups."
               description: What the controllers last observed.
 ---
 apiVersion: apiextensions.k8s.io/v1

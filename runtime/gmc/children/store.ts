@@ -1,7 +1,7 @@
 import { AppLabels, Labels, Managers } from "../../../generated/constants.ts";
 import { Cache, type Listener } from "../../kube/cache.ts";
 import type { Client } from "../../kube/client.ts";
-import { controllerOf, type KubeObject, type Log, type ObjectName } from "../../kube/objects.ts";
+import type { KubeObject, Log, ObjectName } from "../../kube/objects.ts";
 import { digestOf } from "./digest.ts";
 import { type ChildKind, type Facts, Kinds } from "./kinds.ts";
 import { labelledOwner } from "./owner.ts";
@@ -23,9 +23,13 @@ export const OWN_LABELS: string[] = [
   Labels.ownerNamespace,
 ];
 
+/** The kinds of the second owners that the GMC dictates. */
+const ANCHORS = ["Namespace", "NetworkPolicy"];
+
 export function childDigest(kind: ChildKind, object: KubeObject): string {
   const labels = OWN_LABELS.map((key) => object.metadata.labels?.[key]);
-  return digestOf([labels, controllerOf(object)?.uid, kind.dictated(object)]);
+  const owners = object.metadata.ownerReferences?.filter((each) => each.controller || ANCHORS.includes(each.kind));
+  return digestOf([labels, owners?.map(({ uid }) => uid), kind.dictated(object)]);
 }
 
 function hold(kind: ChildKind, object: KubeObject): Held {

@@ -1,4 +1,5 @@
-import { Labels, Managers } from "../../../generated/constants.ts";
+import { Labels, Managers, V1Names } from "../../../generated/constants.ts";
+import { namespaces, networkPolicies } from "../../kube/builtin.ts";
 import type { Client } from "../../kube/client.ts";
 import { ApiError, hasCode, tolerate } from "../../kube/errors.ts";
 import {
@@ -7,6 +8,8 @@ import {
   type KubeObject,
   type ObjectMeta,
   type OwnerReference,
+  ownerReference,
+  type Resource,
 } from "../../kube/objects.ts";
 import { messageOf } from "../../process/errors.ts";
 import { type ChildKind, Kinds } from "./kinds.ts";
@@ -139,13 +142,20 @@ export class ChildWriter {
 
   /**
    * Foreground deletion has the garbage collector take a gateway's children at once, while its workers still run. It
-   * spares what has another owner, so the namespace is one for the policies that confine them.
+   * spares what has another owner. The namespace is one for the policies that confine the workers. A v1 gateway's
+   * workers also need its proxies and their certificate, so its other children have the workers' policy.
    */
+  #anchorOf({ type, namespace }: Owner, kind: ChildKind): [Resource, KubeObject | undefined] | undefined {
+    if (kind === Kinds.networkPolicy)
+      return type === "proxy" ? undefined : [namespaces, this.#namespaces.get(namespace)];
+    if (type !== "v1") return undefined;
+    return [networkPolicies, this.#store.cache(Kinds.networkPolicy).get({ namespace, name: V1Names.workloadPolicy })];
+  }
+
   #ownersOf(owner: Owner, kind: ChildKind): OwnerReference[] {
     const controller = controllerReference(owner.resource, owner.object);
-    const uid = this.#namespaces.get(owner.namespace)?.metadata.uid;
-    if (kind !== Kinds.networkPolicy || owner.type === "proxy" || !uid) return [controller];
-    return [controller, { apiVersion: "v1", kind: "Namespace", name: owner.namespace, uid }];
+    const [resource, anchor] = this.#anchorOf(owner, kind) ?? [];
+    return resource && anchor ? [controller, ownerReference(resource, anchor)] : [controller];
   }
 
   async #ensure(owner: Owner, wanted: Child): Promise<void> {

@@ -54,7 +54,8 @@ async function report(context: Context, gateway: V1Gateway, situation: Situation
     pool?.available ? yes("ProxyAvailable", "ProxyReady", proxies) : no("ProxyAvailable", "ProxyReady", proxies),
     agcReady ? yes("AGCAvailable", "AGCReady", agc) : no("AGCAvailable", "AGCReady", agc),
   ];
-  const impaired = impairedAmong(pool ? context.state.groupsIn(owner.namespace) : []);
+  const groups = pool ? context.state.groupsIn(owner.namespace) : [];
+  const impaired = impairedAmong(groups);
   const conditions = [
     readiness(situation, parts),
     ...parts,
@@ -67,7 +68,9 @@ async function report(context: Context, gateway: V1Gateway, situation: Situation
       : no("RunnerGroupsDegraded", "AllRunnerGroupsHealthy", "no RunnerGroup is impaired"),
     ...(pool?.findings ?? []),
   ];
-  await context.write.v1Gateways.status(gateway, { conditions, fields: { proxyReadyReplicas: pool?.ready ?? 0 } });
+  const activeSessions = groups.reduce((sum, { status }) => sum + (status?.activeSessions ?? 0), 0);
+  const fields = { proxyReadyReplicas: pool?.ready ?? 0, activeSessions };
+  await context.write.v1Gateways.status(gateway, { conditions, fields });
 }
 
 /** What the admission policies refuse, for a gateway that predates them or has lost its grant. */
@@ -128,6 +131,7 @@ async function provision(context: Context, stored: V1Gateway, spec: Spec, draini
   const failure = await attempt(() =>
     children.sync(
       owner,
+      // First, because it is the second owner of the others.
       [
         child(
           Kinds.networkPolicy,
@@ -135,10 +139,8 @@ async function provision(context: Context, stored: V1Gateway, spec: Spec, draini
           AppLabels.agc,
           isolate(v1Workloads, { egress: way.toProxy }),
         ),
-        ...(way.trust ? [way.trust] : []),
-        ...pool.foundations,
-        ...agc.foundations,
       ],
+      [...(way.trust ? [way.trust] : []), ...pool.foundations, ...agc.foundations],
       () => ensurePodSecurity(context, owner.namespace),
       [
         verdictChild(owner, isPending(way) ? undefined : verdict),

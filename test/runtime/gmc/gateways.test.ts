@@ -332,40 +332,6 @@ describeWith(CONTROL_PLANE, "the GMC", () => {
     await team.condition(team.proxy("pool"), "Ready", "True/ProxyReady");
   });
 
-  test("runs a v1 gateway with its pool and groups, and only one in a namespace", async () => {
-    const { api } = suite.cluster;
-    const team = await tenant("classic");
-    const group = (label: string) => ({ runnerLabels: [label], podTemplate: POD_TEMPLATE });
-    const gateway = team.v1Gateway("old", {
-      securityProfile: "restricted",
-      runnerGroups: [group("Linux"), group("gpu")],
-    });
-    await api.apply(gateway);
-    await team.setReady("actions-gateway-controller", 1);
-    await team.setReady("actions-gateway-proxy", 2);
-    await team.condition(gateway, "Ready", "True/AllAvailable");
-    expect((await team.children()).every(({ metadata }) => metadata.ownerReferences[0].name === "old")).toBe(true);
-    expect((await team.get("Namespace", "classic")).metadata.labels["pod-security.kubernetes.io/enforce"]).toBe(
-      "restricted",
-    );
-    await team.patch(gateway, { spec: { runnerGroups: [group("Linux")] } });
-    await eventually(async () =>
-      expect((await team.list("RunnerGroup")).map(({ metadata }) => metadata.name)).toEqual([
-        expect.stringMatching(/^old-linux-[0-9a-f]{7}$/),
-      ]),
-    );
-
-    const rival = team.v1Gateway("another");
-    await api.apply(rival);
-    await team.condition(rival, "Degraded", "True/GatewayConflict");
-    await api.delete(gateway);
-    await team.gone(gateway);
-    // As the garbage collector would.
-    for (const secret of await team.list("Secret")) if (secret.metadata.ownerReferences) await api.delete(secret);
-    await team.condition(rival, "Degraded", "False/ReconcileSucceeded");
-    expect(await team.list("RunnerGroup")).toEqual([]);
-  });
-
   test("lets a deleted gateway's jobs finish, then removes it and leaves its neighbour untouched", async () => {
     const { api } = suite.cluster;
     const team = await tenant("pair");

@@ -3,15 +3,15 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { get } from "node:https";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import { Labels, Managers } from "../../../generated/constants.ts";
-import { selfSigned } from "../../support/certificates.ts";
-import { useGmc } from "../../support/gmc-suite.ts";
-import { createTenant, network, POD_TEMPLATE, tenantIn } from "../../support/tenant.ts";
-import { GITHUB_ADDRESS, RANGES, spawnGmc } from "../../testbed/gmc.ts";
-import { crdsEstablished, namespaceNamed } from "../../testbed/install.ts";
-import { eventually, freePort } from "../../testbed/process.ts";
-import { startRelay } from "../../testbed/relay.ts";
-import { CONTROL_PLANE, describeWith } from "../../testbed/suite.ts";
+import { Labels, Managers } from "../../generated/constants.ts";
+import { selfSigned } from "../support/certificates.ts";
+import { useGmc } from "../support/gmc-suite.ts";
+import { createTenant, network, POD_TEMPLATE, tenantIn } from "../support/tenant.ts";
+import { GITHUB_ADDRESS, RANGES, spawnGmc } from "../testbed/gmc.ts";
+import { crdsEstablished, namespaceNamed } from "../testbed/install.ts";
+import { eventually, freePort } from "../testbed/process.ts";
+import { startRelay } from "../testbed/relay.ts";
+import { CONTROL_PLANE, describeWith } from "../testbed/suite.ts";
 
 const metricsPort = await freePort();
 describeWith(CONTROL_PLANE, "the GMC's options", () => {
