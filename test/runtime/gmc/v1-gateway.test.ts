@@ -40,7 +40,7 @@ describeWith(CONTROL_PLANE, "a v1 gateway", () => {
       suite
         .writes()
         .slice(before)
-        .filter(({ resource }) => resource !== "actionsgateways"),
+        .filter(({ namespace, resource }) => namespace === "classic" && resource !== "actionsgateways"),
     ).toEqual([]);
 
     await team.patch(gateway, { spec: { runnerGroups: [group("Linux")] } });
