@@ -6,7 +6,7 @@ vi.mock("node:timers/promises", () => import("./virtual-sleep.ts"));
 
 const MINUTE = 60_000;
 const FLAWS: Flaw[] = ["never-starts", "never-connects", "hangs-after-job", "ignores-dismissal"];
-const seeds = Array.from({ length: Number(process.env.SEEDS ?? 8) }, (_, i) => Number(process.env.SEED ?? 1) + i);
+const seeds = Array.from({ length: Number(process.env.AG_CASES ?? 8) }, (_, i) => Number(process.env.AG_SEED ?? 1) + i);
 
 test.each(seeds)("under every fault, each job runs once and nothing leaks (seed %i)", async (seed) => {
   const kind = seed % 2 === 0 ? "polled" : "watched";
