@@ -40,11 +40,16 @@ function finalizerWarnings({ object, old }: Write): string[] {
 
 const schemaOf = (version: CrdVersion | undefined): Schema => version?.schema?.openAPIV3Schema ?? ANYTHING;
 
-function pruneResource(schema: Schema, object: JsonObject, defaults: boolean) {
-  const pruned = prune(schema, object, { root: true, defaults });
+function pruneResource(schema: Schema, object: JsonObject, defaults: boolean, request = false) {
+  const pruned = prune(schema, object, { root: true, defaults, request });
   const value = pruned.value as JsonObject;
   value.metadata ??= {};
-  return { object: value as Decoded, unknown: pruned.unknown, malformed: pruned.malformed };
+  return {
+    object: value as Decoded,
+    unknown: pruned.unknown,
+    malformed: pruned.malformed,
+    strayNull: pruned.strayNull,
+  };
 }
 
 /** One served version of a CRD. */
@@ -57,6 +62,8 @@ export class CustomKind implements Kind {
   readonly equivalents: Kind["equivalents"];
   private readonly schema: Schema;
   private readonly hasStatus: boolean;
+  /** A default has been seen to hold a null that goes when the object is read back. */
+  private hasStrayNulls = false;
 
   constructor(
     private readonly crd: CustomResourceDefinition,
@@ -83,7 +90,8 @@ export class CustomKind implements Kind {
   }
 
   decode(given: JsonObject): ReturnType<Kind["decode"]> {
-    const { object, unknown, malformed } = pruneResource(this.schema, given, true);
+    const { object, unknown, malformed, strayNull } = pruneResource(this.schema, given, true, true);
+    this.hasStrayNulls ||= strayNull;
     if (!malformed) return { object, unknown };
     throw new Malformed(
       malformed.field === "metadata" ? malformed.cause : describeError(malformed),
@@ -118,7 +126,7 @@ export class CustomKind implements Kind {
   }
 
   stored({ object }: Write): Decoded {
-    const converted = this.version.storage ? undefined : this.throughStorage(object);
+    const converted = this.version.storage && !this.hasStrayNulls ? undefined : this.throughStorage(object);
     if (converted) return converted;
     // Of all that defaulting filled in, only the status can have gone since.
     const status = this.schema.properties?.status;

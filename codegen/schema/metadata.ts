@@ -68,8 +68,15 @@ export const OBJECT_META = goStruct("v1.ObjectMeta", {
 });
 
 /** Throws a `DecodeError`. The paths of unknown fields start below `metadata`. */
-export const decodeMetadata = (value: Json | undefined, unknown?: UnknownField[]): Metadata =>
-  goDecode(OBJECT_META, value ?? null, unknown);
+export function decodeMetadata(value: Json | undefined, unknown?: UnknownField[]): Metadata {
+  try {
+    return goDecode(OBJECT_META, value ?? null, unknown);
+  } catch (error) {
+    // The server writes metadata out with sorted keys to decode it, so of several faults it names the first in that order.
+    goDecode(OBJECT_META, JSON.parse(canonicalJson(value)) as Json);
+    throw error;
+  }
+}
 
 /** The complaints about a name, or about the start of one. */
 export type NameCheck = (name: string, prefix: boolean) => string[];

@@ -13,6 +13,8 @@ export interface PruneOptions {
   defaults?: boolean;
   /** Leaves in place the nulls that the schema does not allow. */
   keepNulls?: boolean;
+  /** Does so only within defaults, which a request gets after its own nulls have gone. */
+  request?: boolean;
 }
 
 export interface Pruned {
@@ -21,6 +23,8 @@ export interface Pruned {
   unknown: UnknownField[];
   /** The first `apiVersion`, `kind` or `metadata` that cannot be decoded. */
   malformed?: FieldError & { cause: string };
+  /** A request's default brought a null that the schema does not allow. */
+  strayNull: boolean;
 }
 
 const RESOURCE_FIELDS = ["apiVersion", "kind", "metadata"];
@@ -33,6 +37,7 @@ class Pruner {
   readonly inBody: UnknownField[] = [];
   readonly inEmbeddedMetadata: UnknownField[] = [];
   malformed: Pruned["malformed"];
+  strayNull = false;
   private readonly path: (string | number)[] = [];
   /** The positions in `path` that are keys of a map, which some messages put in brackets. */
   private readonly mapKeys: number[] = [];
@@ -67,8 +72,10 @@ class Pruner {
       if (value === undefined) continue;
       const child = node?.member(key);
       if (value === null && child && !child.nullable && !this.options.keepNulls) {
-        if (child.default === undefined) continue;
-        if (this.options.defaults) value = this.defaultOf(child);
+        if (child.default === undefined) {
+          if (!(this.inDefault && this.options.request)) continue;
+          this.strayNull = true;
+        } else if (this.options.defaults) value = this.defaultOf(child);
       } else if (node?.isResource && RESOURCE_FIELDS.includes(key)) {
         value = this.copyResourceField(key, child, value);
       } else if (node?.isMap) {
@@ -156,5 +163,5 @@ export function prune(schema: Schema, value: Json, options: PruneOptions = {}): 
   const pruner = new Pruner(options);
   const copy = pruner.copy(SchemaNode.of(schema, options.root), value, "drop");
   const unknown = sorted(pruner.inRootMetadata).concat(sorted(pruner.inBody), sorted(pruner.inEmbeddedMetadata));
-  return { value: copy, unknown, malformed: pruner.malformed };
+  return { value: copy, unknown, malformed: pruner.malformed, strayNull: pruner.strayNull };
 }

@@ -30,6 +30,16 @@ const properties = {
     type: "array",
     items: { type: "object", default: {}, properties: { a: { type: "string", default: "x" } } },
   },
+  nulled: {
+    type: "object",
+    properties: {
+      inner: {
+        type: "object",
+        default: { a: null },
+        properties: { a: { "x-kubernetes-preserve-unknown-fields": true } },
+      },
+    },
+  },
   template: {
     type: "object",
     "x-kubernetes-embedded-resource": true,
@@ -108,6 +118,7 @@ export async function compareCorners(api, tally: Tally) {
   const [stored] = await Promise.all(
     ["stored", "leaving"].map((name) => judge.write("POST", PATH, corner({}, { name, finalizers: ["a.b/c"] }))),
   );
+  const nulled = await judge.write("POST", PATH, corner({ spec: { nulled: {} } }, { name: "nulled" }));
   const leaving = (await api.send("DELETE", `${PATH}/leaving`)).body;
   judge.cluster.add(leaving);
 
@@ -156,6 +167,10 @@ export async function compareCorners(api, tally: Tally) {
       create(corner({}, { namespace: "ending" })),
       create(corner({}, { annotations: { a: "é".repeat(140_000) } })),
       create(corner({ spec: { free: "a".repeat(3_200_000) } })),
+      create(corner({ spec: { template: { metadata: { name: {}, labels: { a: {} } } } } })),
+      create(corner({}, { labels: { a: {} }, annotations: { a: [] } })),
+      update(nulled, {}, { spec: { nulled: {} } }),
+      update(nulled, { labels: { a: "b" } }),
       update(stored, { resourceVersion: "1" }),
       update(stored, { uid: "another" }, {}, undefined, { verdictOnly: true }),
       update(stored, { name: "absent", uid: undefined }),
