@@ -81,6 +81,8 @@ export interface JobIdentity extends RunRef {
 export interface WorkerPod extends Worker, KubeObject {
   secretName: string;
   job: JobIdentity | undefined;
+  /** It cannot be scheduled until the AGC lets it. */
+  gated: boolean;
   /** When the runner's container started, if it ever did. */
   startedAt: number | undefined;
   endedAt: number | undefined;

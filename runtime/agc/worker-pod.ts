@@ -1,4 +1,4 @@
-import { Annotations, Containers, Labels } from "../../generated/constants.ts";
+import { Annotations, Classic, Containers, Labels } from "../../generated/constants.ts";
 import type { Pod } from "../kube/builtin.ts";
 import { fleetReferenceOf } from "./ownership.ts";
 import type { JobIdentity, WorkerPod } from "./types.ts";
@@ -91,6 +91,7 @@ export function readWorker(pod: Pod): HeldPod {
     metadata: { name, namespace, uid, resourceVersion, deletionTimestamp, ownerReferences: owner && [owner], labels },
     name,
     phase: endedAt === undefined ? alive : "ended",
+    gated: spec?.schedulingGates?.some((gate) => gate.name === Classic.gate) ?? false,
     lingering: endedAt !== undefined && !finished,
     // Stored times lack their fraction of a second, and a deadline must not come early.
     createdAt: Math.min(createdAt + 999, Math.max(createdAt, Date.now())),

@@ -1,7 +1,7 @@
 import { hasCode } from "../../kube/errors.ts";
 import { sleep } from "../../process/backoff.ts";
 import { describeError } from "../../process/logger.ts";
-import type { Slot } from "../types.ts";
+import type { Slot, WorkerPod } from "../types.ts";
 import { type Claim, Claims } from "./claims.ts";
 import { Bell, type Context, persist } from "./context.ts";
 import { completeDelivery, completeDuplicate, Job } from "./job.ts";
@@ -45,7 +45,11 @@ export class Jobs {
   resume(claims: Claim[]): void {
     const { workers } = this.#context.host;
     for (const claim of claims) this.#add(claim);
-    workers.onChange((now, before) => this.#jobs.get((now ?? before)?.name ?? "")?.podChanged(now));
+    workers.onChange((now, before) => {
+      this.#jobs.get((now ?? before)?.name ?? "")?.podChanged(now);
+      this.#removeIfStray(now);
+    });
+    for (const pod of workers.current() ?? []) this.#removeIfStray(pod);
     workers.reap(async ({ name }, reason) => {
       const job = this.#jobs.get(name);
       if (!job || job.claim.ending) return;
@@ -104,6 +108,14 @@ export class Jobs {
     return { over: this.#outlast(claim.name, claim.uid, job) };
   }
 
+  /** A pod whose creation was cut short may come to be after all. With its job over, nothing would let it start. */
+  #removeIfStray(pod: WorkerPod | undefined): void {
+    const job = pod && this.#jobs.get(pod.name);
+    if (!pod?.gated || pod.phase !== "starting" || (job && !job.claim.ending)) return;
+    const { workers } = this.#context.host;
+    persist(this.#context, "remove a worker", () => workers.remove(pod, "orphaned")).catch(() => {});
+  }
+
   #find({ uid }: Claim): Job | undefined {
     for (const job of this.#jobs.values()) if (job.claim.uid === uid) return job;
     return undefined;
@@ -137,6 +149,7 @@ export class Jobs {
   async #forget(job: Job): Promise<void> {
     const { host, tuning, signal } = this.#context;
     const { ending } = job.claim;
+    this.#removeIfStray(host.workers.get(job.podName));
     const until = ending && !ending.released ? ending.at + tuning.claimWindowMs : 0;
     while (!signal.aborted && host.mode !== "drain" && Date.now() < until) {
       await sleep(until - Date.now(), this.#bell.signal);

@@ -115,19 +115,19 @@ export async function runFaults(platform: Platform, rig: Rig, run: FaultRun) {
   const leftovers = async (except?: RegExp) => ({
     ...fake.findings(),
     interrupted: [],
-    pods: kubelet.pods().length,
+    pods: kubelet.pods().map(({ metadata, spec, status }) => [metadata.name, spec.schedulingGates, status]),
     secrets: (await rig.jobSecrets()).filter((name) => !except?.test(name)),
   });
   // Classic runners stay registered between jobs.
   await eventually(
     async () =>
-      expect({ ...(await leftovers(standing)), registrations: [] }).toEqual({ ...NO_FINDINGS, pods: 0, secrets: [] }),
+      expect({ ...(await leftovers(standing)), registrations: [] }).toEqual({ ...NO_FINDINGS, pods: [], secrets: [] }),
     180_000,
   );
   await eventually(() => expect(fake.runners().filter(({ scaleSet }) => scaleSet)).toEqual([]), 180_000);
   for (const name of Object.keys(ceilings)) await rig.api.delete(rig.ref("RunnerSet", name));
   for (const name of Object.keys(ceilings)) await rig.gone(rig.ref("RunnerSet", name));
-  expect(await leftovers()).toEqual({ ...NO_FINDINGS, pods: 0, secrets: [] });
+  expect(await leftovers()).toEqual({ ...NO_FINDINGS, pods: [], secrets: [] });
 
   expect(fake.world.runs.size).toBe(JOBS);
   const cutShort = fake.jobs().filter(({ interrupted }) => interrupted);

@@ -220,6 +220,30 @@ describe("a claimed job", () => {
     expect(fake.job(id)).toMatchObject({ result: "succeeded", starts: ["linux-0"] });
   });
 
+  test.each(["before its end is stored", "after that", "after its claim has gone", "while no AGC runs"])(
+    "that is over leaves no pod, if one whose creation got no answer appears %s",
+    async (when) => {
+      const { rig, fleet, fake, run } = await started();
+      let order: object;
+      fleet.onLaunch = (sent) => {
+        order = sent;
+        return Promise.reject(new Error("no answer"));
+      };
+      const { runId } = fake.queueJob(job());
+      await run(5 * SECOND);
+      if (when.startsWith("before")) {
+        rig.onCall = (verb, name) => verb === "replace" && name.startsWith("claim-") && fleet.appear(order);
+      }
+      fake.cancelRun(runId);
+      await run(when.includes("claim") ? 5 * MINUTE : 5 * SECOND);
+      if (when.includes("no AGC")) fleet.kill();
+      if (!when.startsWith("before")) fleet.appear(order);
+      if (when.includes("no AGC")) fleet.start();
+      await run(5 * SECOND);
+      expect([fleet.pods.size, fleet.removed]).toEqual([0, ["orphaned"]]);
+    },
+  );
+
   test("that is too large to store is failed with the reason", async () => {
     const { rig, fleet, fake, run } = await started();
     rig.onCall = (_, name) => {

@@ -96,7 +96,9 @@ export function createRig(options: FakeOptions = {}) {
       /** How long a pod takes to start. */
       startMs: SECOND,
       /** Awaited before each pod is made. */
-      async onLaunch() {},
+      async onLaunch(_order) {},
+      /** A pod whose creation seemed to have failed. */
+      appear: (order) => change(launch(order).name, {}),
       metrics: createMetrics("agc", descriptors),
       acquirer: undefined,
       start,
@@ -128,13 +130,15 @@ export function createRig(options: FakeOptions = {}) {
 
     function launch({ name, secret, job }) {
       if (pods.has(name)) return pods.get(name);
-      pods.set(name, { name, job, payload: secret.data[DataKeys.payload], metadata: { name }, phase: "starting" });
+      const payload = secret.data[DataKeys.payload];
+      pods.set(name, { name, job, payload, metadata: { name }, phase: "starting", gated: true });
       fleet.peak = Math.max(fleet.peak, active());
       return pods.get(name);
     }
 
     function openGate(_, path: string) {
       const name = path.split("/").at(-1);
+      change(name, { gated: false });
       setTimeout(async () => {
         if (pods.get(name)?.phase !== "starting") return;
         change(name, { phase: "running", startedAt: Date.now() });
@@ -178,7 +182,7 @@ export function createRig(options: FakeOptions = {}) {
             own.reserved -= Number(held);
             held = false;
           };
-          const create = (order) => fleet.onLaunch().then(() => whileAlive(launch)(order));
+          const create = (order) => fleet.onLaunch(order).then(() => whileAlive(launch)(order));
           return { release, launch: (order) => create(order).finally(release) };
         },
       };
