@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { readManifests, requireManifests, toYaml } from "../../codegen/manifests/index.ts";
 import { startControlPlane } from "../testbed/control-plane.ts";
 import { tool } from "../testbed/tools.ts";
-import { type Benchmark, peakMemory, ROOT, timeAg, timeCommand } from "./harness.ts";
+import { type Benchmark, peakMemory, ROOT, speedAgainst, timeAg, timeCommand } from "./harness.ts";
 import { route, routeCrd } from "./routes.ts";
 
 // AG_HTTPROUTE_CRD names the Gateway API's HTTPRoute CRD, and AG_KUBECONFORM a kubeconform binary. Both are optional.
@@ -79,13 +79,9 @@ const benchmark: Benchmark = async ({ dir, report }) => {
       JSON.stringify(crd.spec.versions.find(({ name }) => name === "v1").schema.openAPIV3Schema),
     );
     const location = join(dir, "schemas/{{.ResourceKind}}.json");
-    const { ms } = timeCommand([process.env.AG_KUBECONFORM, "-schema-location", location, tenThousand], { runs: 5 });
-    report({
-      name: "The same, against kubeconform",
-      value: ours.ms / ms,
-      unit: "x its time",
-      detail: `${ms.toFixed(0)} ms`,
-    });
+    const peer = [process.env.AG_KUBECONFORM, "-schema-location", location, tenThousand];
+    const args = ["dry-run", "--state", crdFile, tenThousand];
+    report({ name: "The same, against kubeconform", ...speedAgainst(peer, args, { cwd: dir }) });
   }
   report({ name: "The same, CRD last among the inputs", ...dryRun([tenThousand, crdFile], 3) });
   report({ name: "The same, `-o json`", ...dryRun(["--state", crdFile, tenThousand, "-o", "json"], 3) });

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { writeFiles } from "../support/files.ts";
-import { type Benchmark, peakMemory, ROOT, timeAg, timeCommand } from "./harness.ts";
+import { type Benchmark, peakMemory, ROOT, speedAgainst, timeAg } from "./harness.ts";
 
 /** A project of this many kinds, each with its own rules, two versions, a pod template and a policy. */
 const project = (
@@ -27,24 +27,22 @@ const benchmark: Benchmark = ({ dir, report }) => {
     timeAg(["generate", "--out", out, ...flags], { cwd, before, runs });
 
   report({ name: "`ag --help`", ...timeAg(["--help"]), atMost: 2.5 });
-  const everything = generate(ROOT);
-  report({ name: "Our API, everything", ...everything, atMost: 15 });
+  report({ name: "Our API, everything", ...generate(ROOT), atMost: 15 });
   before();
   report({ name: "Our API, peak memory", ...peakMemory(["generate", "--out", out], { cwd: ROOT }), atMost: 170 });
-  const crds = generate(ROOT, ["--only", "crds"]);
-  report({ name: "Our API, `--only crds`", ...crds, atMost: 6.5 });
+  report({ name: "Our API, `--only crds`", ...generate(ROOT, ["--only", "crds"]), atMost: 6.5 });
 
   // controller-gen needs a checkout of the original, and Go on PATH.
   const { CONTROLLER_GEN, ORIGINAL_SOURCE } = process.env;
   if (CONTROLLER_GEN && ORIGINAL_SOURCE) {
-    const against = (ours: { ms: number }, generators: string[], folders: string[]) => {
+    const against = (flags: string[], generators: string[], folders: string[]) => {
       const args = [...generators, ...folders.map((folder) => `paths=./${folder}/...`), `output:dir=${out}`];
-      const { ms, detail } = timeCommand([CONTROLLER_GEN, ...args], { cwd: ORIGINAL_SOURCE, before, runs: 5 });
-      return { value: ms / ours.ms, unit: "x its speed", detail };
+      const options = { cwd: ROOT, peerCwd: ORIGINAL_SOURCE, before };
+      return speedAgainst([CONTROLLER_GEN, ...args], ["generate", "--out", out, ...flags], options);
     };
-    const all = against(everything, ["crd", "rbac:roleName=a", "webhook", "object"], ["api", "cmd/agc", "cmd/gmc"]);
+    const all = against([], ["crd", "rbac:roleName=a", "webhook", "object"], ["api", "cmd/agc", "cmd/gmc"]);
     report({ name: "Everything, against controller-gen", ...all, atLeast: 5 });
-    report({ name: "Our seven CRDs, against its five", ...against(crds, ["crd"], ["api"]), atLeast: 2 });
+    report({ name: "Our seven CRDs, against its five", ...against(["--only", "crds"], ["crd"], ["api"]), atLeast: 2 });
   }
 
   const [small, large] = [7, 70].map((count) => {

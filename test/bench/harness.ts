@@ -29,6 +29,8 @@ interface RunOptions {
   exitCode?: number;
 }
 
+type Timing = RunOptions & { runs?: number; before?: () => void };
+
 function wallMs([file, ...args]: string[], { cwd, env, exitCode = 0 }: RunOptions = {}) {
   const start = performance.now();
   const { status, stderr } = spawnSync(file, args, {
@@ -43,7 +45,7 @@ function wallMs([file, ...args]: string[], { cwd, env, exitCode = 0 }: RunOption
 }
 
 /** Median wall time of a whole process, and its ratio to `node -e 0` run in turn with it. */
-export function timeCommand(command: string[], options: RunOptions & { runs?: number; before?: () => void } = {}) {
+export function timeCommand(command: string[], options: Timing = {}) {
   const times: number[] = [];
   const bare: number[] = [];
   for (let run = 0; run < (options.runs ?? 9); run++) {
@@ -55,8 +57,26 @@ export function timeCommand(command: string[], options: RunOptions & { runs?: nu
   return { ms, value: ms / percentile(bare, 0.5), unit: "x node -e 0", detail: `${ms.toFixed(0)} ms` };
 }
 
-export const timeAg = (args: string[], options?: Parameters<typeof timeCommand>[1]) =>
-  timeCommand([process.execPath, AG, ...args], options);
+export const timeAg = (args: string[], options?: Timing) => timeCommand([process.execPath, AG, ...args], options);
+
+/** How many times as fast `ag` is as a peer. They run in turn, so that a change in the machine's speed hits both. */
+export function speedAgainst(peer: string[], args: string[], options: Timing & { peerCwd?: string } = {}) {
+  const time = (command: string[], cwd?: string) => {
+    options.before?.();
+    return wallMs(command, { ...options, cwd });
+  };
+  const pairs = Array.from({ length: options.runs ?? 9 }, () => [
+    time([process.execPath, AG, ...args], options.cwd),
+    time(peer, options.peerCwd ?? options.cwd),
+  ]);
+  const [ours, theirs] = [0, 1].map((side) =>
+    percentile(
+      pairs.map((pair) => pair[side]),
+      0.5,
+    ),
+  );
+  return { value: theirs / ours, unit: "x its speed", detail: `${ours.toFixed(0)} and ${theirs.toFixed(0)} ms` };
+}
 
 /** Peak resident memory of one `ag` run. */
 export function peakMemory(args: string[], options?: RunOptions) {
