@@ -8,11 +8,11 @@ $(INSTALLED): package-lock.json
 	@touch $@
 
 build: $(INSTALLED)
-	$(BIN)/tsx scripts/build.ts --declarations
+	node scripts/build.ts --declarations
 
 # The compiler is built alone first, because every other bundle imports what it generates.
 generate: $(INSTALLED)
-	$(BIN)/tsx scripts/build.ts --compiler-only
+	node scripts/build.ts --compiler-only
 	node dist/ag.js generate
 	$(MAKE) --no-print-directory build
 
@@ -24,12 +24,12 @@ test: build
 
 # Needs root. `make e2e ONLY=proxy` runs the files in test/e2e whose names contain that.
 e2e: build
-	node --import tsx test/e2e/run.ts $(ONLY)
+	node test/e2e/run.ts $(ONLY)
 
 # Needs root. Follows docs/getting-started.md on a private cluster, against a fake GitHub.
 demo: build
-	node --import tsx -e 'import("./test/testbed/tools.ts").then((t) => t.TOOL_NAMES.forEach(t.findTool))'
-	test/testbed/node/isolate.sh node --import tsx test/demo/main.ts
+	node -e 'import("./test/testbed/tools.ts").then((t) => t.TOOL_NAMES.forEach(t.findTool))'
+	test/testbed/node/isolate.sh node test/demo/main.ts
 
 lint: $(INSTALLED)
 	$(BIN)/biome ci
@@ -41,12 +41,12 @@ format: $(INSTALLED)
 
 # `make bench ONLY="generate dry-run"` runs some of the files in test/bench.
 bench: build
-	$(BIN)/tsx test/bench/run.ts $(ONLY)
+	node test/bench/run.ts $(ONLY)
 
 # Refreshes codegen/kubernetes/snapshot from a real API server.
 snapshot: $(INSTALLED)
-	$(BIN)/tsx scripts/snapshot.ts
+	node scripts/snapshot.ts
 
 # Rehearses a release offline, into release/. Needs busybox-static for the image.
 release: build
-	$(BIN)/tsx test/release/rehearse.ts release
+	node test/release/rehearse.ts release

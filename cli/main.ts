@@ -29,9 +29,7 @@ async function main(argv: string[]): Promise<number> {
   return 0;
 }
 
-// Node 22 and later can keep compiled code between runs.
-const modules: { builtinModules: unknown; enableCompileCache?(): void } = process.getBuiltinModule("node:module");
-modules.enableCompileCache?.();
+process.getBuiltinModule("node:module").enableCompileCache();
 
 // A reader such as `head` may close the pipe before we have written everything.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

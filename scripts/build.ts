@@ -14,7 +14,7 @@ const shared = {
   minify: true,
   platform: "node",
   format: "esm",
-  target: "node20.19",
+  target: "node26",
   outdir: "dist",
   logLevel: "warning",
   // CommonJS dependencies call require() for Node's own modules.
@@ -43,7 +43,6 @@ const rawImports: Plugin = {
 
 /** What these packages import for features that we never ask them for, and that every start would pay to load. */
 const UNUSED_IMPORTS = {
-  "json-schema-to-typescript": /^(?:prettier|cli-color)$/,
   // We use oclif's parser, and print help and errors ourselves.
   "@oclif/core":
     /^(?:\.\/help|\.\.\/(?:help\/index|ux|logger)|\.\/errors\/pretty-print|wrap-ansi|@oclif\/core\/package\.json)$/,

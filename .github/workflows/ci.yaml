@@ -22,7 +22,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-node@v4
         with:
-          node-version: 20
+          node-version: 26
       # The runner's image has conda, which installs the pinned Kubernetes builds.
       - name: Lint, test and run end to end
         run: sudo env "PATH=$PATH:$CONDA/bin" bash .ci/run

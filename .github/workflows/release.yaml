@@ -24,7 +24,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-node@v4
         with:
-          node-version: 24
+          node-version: 26
       - uses: docker/setup-buildx-action@v3
 
       - name: Check the tag, and test
@@ -45,7 +45,7 @@ jobs:
 
       - name: Pin the charts to it, and sign the CRDs
         run: |
-          npx tsx scripts/release.ts --image "$IMAGE" --out release
+          node scripts/release.ts --image "$IMAGE" --out release
           node dist/ag.js bundle verify release/actions-gateway-crds-v2.yaml \
             --certificate-identity "$GITHUB_SERVER_URL/$GITHUB_WORKFLOW_REF" \
             --certificate-oidc-issuer https://token.actions.githubusercontent.com

@@ -82,7 +82,7 @@ export function gatewayAdvisor(surroundings: Surroundings): Advisor {
     ];
     for (const { proxy, url } of users) {
       const host = proxy && hostOf(url);
-      if (host) hosts.set(proxy, (hosts.get(proxy) ?? new Set<string>()).add(host));
+      if (host) hosts.getOrInsert(proxy, new Set()).add(host);
     }
     return hosts;
   });

@@ -1,5 +1,5 @@
 import { createHash, createPrivateKey, createPublicKey, type KeyObject, scryptSync } from "node:crypto";
-import { xsalsa20poly1305 } from "@noble/ciphers/salsa";
+import { xsalsa20poly1305 } from "@noble/ciphers/salsa.js";
 import { readBytes, textOf } from "./read.ts";
 
 /** The JSON inside a key from `cosign generate-key-pair`. */

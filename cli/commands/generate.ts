@@ -5,12 +5,6 @@ import { EMITTER_NAMES } from "../../codegen/emit/index.ts";
 import { defineCommand } from "../command.ts";
 import { generate } from "../generate/run.ts";
 
-/** Node 20 optimises functions so early that a compile spends half its CPU on code that is done before it is ready. */
-function optimiseLater(): void {
-  if (!process.versions.v8.startsWith("11.")) return;
-  process.getBuiltinModule("node:v8").setFlagsFromString("--interrupt-budget=800000");
-}
-
 export default defineCommand({
   description: `Compiles the project of the nearest ${CONFIG_FILE}. Nothing is written if a check fails.`,
   examples: ["ag generate", "ag generate --check", "ag generate --only crds,policies --out build"],
@@ -38,7 +32,6 @@ export default defineCommand({
       output: flags.output,
     };
     if (flags.watch) return (await import("../generate/watch.ts")).watch(job);
-    optimiseLater();
     return (await generate(job)).exitCode;
   },
 });

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import manifest from "../../package.json";
+import manifest from "../../package.json" with { type: "json" };
 
 const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
 
@@ -26,7 +26,7 @@ function projectFiles(dir: string): Record<string, string> {
     }),
     "tsconfig.json": json({
       compilerOptions: {
-        target: "es2023",
+        target: "esnext",
         module: "preserve",
         strict: true,
         noEmit: true,

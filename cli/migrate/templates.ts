@@ -33,7 +33,7 @@ export class Templates {
     for (const template of scope.existing.templatesOf(scope.namespace)) {
       if (!/^c?rt-/.test(template.metadata.name)) continue;
       const key = `${template.kind} ${stringifyJson(scope.schemas.meaning(template, template.spec))}`;
-      this.#earlier.set(key, [...(this.#earlier.get(key) ?? []), template]);
+      this.#earlier.getOrInsert(key, []).push(template);
     }
   }
 

@@ -38,12 +38,14 @@ class Admission {
   private readonly subResource: string;
   private readonly namespace: string;
   private name: string;
+  private readonly state: State;
+  private readonly kind: Kind;
+  private readonly request: AdmissionRequest;
 
-  constructor(
-    private readonly state: State,
-    private readonly kind: Kind,
-    private readonly request: AdmissionRequest,
-  ) {
+  constructor(state: State, kind: Kind, request: AdmissionRequest) {
+    this.state = state;
+    this.kind = kind;
+    this.request = request;
     const subject = request.object ?? request.oldObject;
     const namespace = request.namespace || stringAt(subject, "metadata", "namespace") || "default";
     this.subResource = request.subResource ?? "";

@@ -64,12 +64,14 @@ export class CustomKind implements Kind {
   private readonly hasStatus: boolean;
   /** A default has been seen to hold a null that goes when the object is read back. */
   private hasStrayNulls = false;
+  private readonly crd: CustomResourceDefinition;
+  private readonly version: CrdVersion;
+  private readonly conversion: Conversion | undefined;
 
-  constructor(
-    private readonly crd: CustomResourceDefinition,
-    private readonly version: CrdVersion,
-    private readonly conversion: Conversion | undefined,
-  ) {
+  constructor(crd: CustomResourceDefinition, version: CrdVersion, conversion: Conversion | undefined) {
+    this.crd = crd;
+    this.version = version;
+    this.conversion = conversion;
     const { group, names, scope, versions } = crd.spec;
     this.schema = schemaOf(version);
     this.apiVersion = `${group}/${version.name}`;

@@ -78,11 +78,11 @@ export function refuse(message: string, path?: JsonPath): never {
 
 /** An object that cannot be decoded. */
 export class Malformed extends Error {
-  constructor(
-    message: string,
-    readonly path: JsonPath,
-  ) {
+  readonly path: JsonPath;
+
+  constructor(message: string, path: JsonPath) {
     super(message);
+    this.path = path;
   }
 }
 

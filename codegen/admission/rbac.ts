@@ -46,8 +46,10 @@ function matchSubject(subject: Json, { username, groups }: AccessRequest["user"]
 class Rbac {
   private readonly clusterRoles: Map<string, JsonObject>;
   private readonly clusterBindings: JsonObject[];
+  private readonly state: State;
 
-  constructor(private readonly state: State) {
+  constructor(state: State) {
+    this.state = state;
     this.clusterRoles = clusterWide(state, "ClusterRole");
     this.clusterBindings = [...clusterWide(state, "ClusterRoleBinding").values()];
   }

@@ -26,8 +26,11 @@ export class State {
   private readonly views = new Map<View<unknown>, unknown>();
   private readonly kinds = new WeakMap<Resource, Kind>();
   private readonly reads = new WeakMap<Kind, WeakMap<JsonObject, Decoded>>();
+  private readonly options: ClusterOptions;
 
-  constructor(private readonly options: ClusterOptions) {}
+  constructor(options: ClusterOptions) {
+    this.options = options;
+  }
 
   add(object: JsonObject): void {
     const [group, kind] = [groupOf(stringAt(object, "apiVersion") ?? ""), stringAt(object, "kind")];

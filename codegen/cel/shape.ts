@@ -46,11 +46,10 @@ export class Shape {
   readonly properties: Readonly<Record<string, Schema>>;
   private knownElement: Shape | undefined;
   private knownMinBytes: number | undefined;
+  readonly schema: Schema;
 
-  constructor(
-    readonly schema: Schema,
-    isResource: boolean,
-  ) {
+  constructor(schema: Schema, isResource: boolean) {
+    this.schema = schema;
     this.form = formOf(schema);
     this.properties = isResource ? resourceProperties(schema.properties) : (schema.properties ?? {});
   }

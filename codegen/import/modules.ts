@@ -43,7 +43,7 @@ export class Modules {
   files(config: string, defaultExport: Code): GeneratedFile[] {
     const users = new Map<string, Set<string>>();
     const use = (file: string, { names }: Code): void => {
-      for (const used of names) users.set(used, (users.get(used) ?? new Set()).add(file));
+      for (const used of names) users.getOrInsert(used, new Set()).add(file);
     };
     use(config, defaultExport);
     const homes = new Map<string, string>();
@@ -76,7 +76,7 @@ function imports(file: string, codes: readonly Code[], homes: ReadonlyMap<string
     const home = homes.get(used);
     if (home === file) continue;
     const source = home ? posix.relative(posix.dirname(file), home).replace(/^(?!\.)/, "./") : "actions-gateway/spec";
-    bySource.set(source, [...(bySource.get(source) ?? []), used]);
+    bySource.getOrInsert(source, []).push(used);
   }
   return [...bySource]
     .sort(([a], [b]) => Number(a.startsWith(".")) - Number(b.startsWith(".")) || (a < b ? -1 : 1))

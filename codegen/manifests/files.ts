@@ -27,7 +27,7 @@ function readSome(fd: number, buffer: Buffer): number {
 function readBytes(fd: number): Buffer {
   const { size } = fstatSync(fd);
   const chunks: Buffer[] = [];
-  for (let total = 0; Math.max(size, total) <= LIMITS.fileBytes; ) {
+  for (let total = 0; Math.max(size, total) <= LIMITS.fileBytes;) {
     const chunk = Buffer.allocUnsafe(size === 0 ? 65536 : Math.max(size - total, 1));
     const length = readSome(fd, chunk);
     if (length === 0) return chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks);

@@ -39,7 +39,7 @@ export function scanJson(text: string, start: number, limit: number, depth = 0):
   const outside = depth;
   let afterValue = false;
   let sawItems = false;
-  for (let at = start; at < limit; ) {
+  for (let at = start; at < limit;) {
     const char = text.charCodeAt(at);
     if (char <= 0x20) at++;
     else if (char === 0x2c || char === 0x3a) {
@@ -76,7 +76,7 @@ export function scanJson(text: string, start: number, limit: number, depth = 0):
 
 function scanItems(text: string, first: number, limit: number): JsonRange[] | undefined {
   const items: JsonRange[] = [];
-  for (let at = first; text[at] !== "]"; ) {
+  for (let at = first; text[at] !== "]";) {
     const item = scanJson(text, at, limit, 2);
     at = item ? matchAt(NEXT_ITEM, text, item.end) - 1 : -1;
     if (!item || at < 0) return undefined;

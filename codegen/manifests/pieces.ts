@@ -33,7 +33,7 @@ function parseHead(json: string): JsonObject | undefined {
 
 /** Adds the JSON objects that follow each other from `start`, and gives the offset of what is left. */
 function splitJson(text: string, start: number, limit: number, pieces: Piece[], lists: boolean): number {
-  for (let at = start; ; ) {
+  for (let at = start; ;) {
     const open = search(CONTENT, text, at) - 1;
     if (open >= limit || text[open] !== "{") return at;
     const json = scanJson(text, open, limit);
@@ -60,7 +60,7 @@ export function splitPieces(text: string, { lists } = { lists: true }): Piece[] 
   const lineWith = (prefix: string, from: number) =>
     text.startsWith(prefix, from) ? from : text.indexOf(`\n${prefix}`, from) + 1 || text.length;
   let items = -1;
-  for (let start = 0; start < text.length; ) {
+  for (let start = 0; start < text.length;) {
     const end = lineWith("---", start);
     if (start === 0) start = splitJson(text, start, end, pieces, lists);
     if (items < start) items = lineWith("items:", start);

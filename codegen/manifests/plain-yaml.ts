@@ -1,5 +1,6 @@
 import { CHOMPING_MODE, EVENT_ID, getScalarValue, SCALAR_STYLE, type ScalarStyle } from "js-yaml";
 import type { Json, JsonObject } from "../json/value.ts";
+import * as Char from "./characters.ts";
 import { LIMITS } from "./limits.ts";
 import { type Place, type Places } from "./locate.ts";
 import { resolvePlain } from "./scalars.ts";
@@ -10,40 +11,12 @@ import { resolvePlain } from "./scalars.ts";
 const UNUSUAL = new Error("not plain YAML");
 const LONGEST_KEY = 1000;
 
-// Enums, because the bundler writes their values into the loops.
-enum Char {
-  Newline = 10,
-  Space = 32,
-  Quote = 34,
-  Hash = 35,
-  Apostrophe = 39,
-  Comma = 44,
-  Dash = 45,
-  Dot = 46,
-  Colon = 58,
-  OpenList = 91,
-  CloseList = 93,
-  OpenMap = 123,
-  Bar = 124,
-  CloseMap = 125,
-}
-
-enum Class {
-  Ordinary,
-  /** May be inside a plain scalar, but not start one. */
-  Indicator,
-  /** Means more inside a flow collection. */
-  Flow,
-  /** May end a plain scalar, or needs js-yaml. */
-  Stop,
-}
-
 const CLASSES = new Uint8Array(128)
-  .fill(Class.Stop, 0, 33)
-  .fill(Class.Stop, 127)
-  .fill(Class.Stop, Char.Colon, Char.Colon + 1);
-for (const char of "!\"#%&'*>@`|") CLASSES[char.charCodeAt(0)] = Class.Indicator;
-for (const char of ",?[]{}") CLASSES[char.charCodeAt(0)] = Class.Flow;
+  .fill(Char.Stop, 0, 33)
+  .fill(Char.Stop, 127)
+  .fill(Char.Stop, Char.Colon, Char.Colon + 1);
+for (const char of "!\"#%&'*>@`|") CLASSES[char.charCodeAt(0)] = Char.Indicator;
+for (const char of ",?[]{}") CLASSES[char.charCodeAt(0)] = Char.Flow;
 
 const UNPRINTABLE = /[^\t\n -~\u00a0-\u2027\u202a-\ufefe\uff00-\ufffd]/;
 const SINGLE_QUOTED = /'[^']*(?:''[^']*)*'/y;
@@ -79,7 +52,7 @@ function skipSpaces(): number {
 
 /** Moves from the end of a line's content to the next content. */
 function nextLine(): void {
-  for (let char = skipSpaces(); ; ) {
+  for (let char = skipSpaces(); ;) {
     if (char === Char.Hash && (at === 0 || text.charCodeAt(at - 1) <= Char.Space)) {
       const end = text.indexOf("\n", at);
       checked(text.slice(at, end));
@@ -109,19 +82,19 @@ function unfold(written: string, style: ScalarStyle): string {
 function plain(inFlow: boolean): string {
   const source = text;
   const start = at;
-  const stop = inFlow ? Class.Flow : Class.Stop;
+  const stop = inFlow ? Char.Flow : Char.Stop;
   let char = source.charCodeAt(start);
   let end = start;
   isKey = false;
   for (let i = start; ; char = source.charCodeAt(++i)) {
     if (char >= 128) checked(source.charAt(i));
-    else if ((CLASSES[char] ?? Class.Stop) >= stop) {
+    else if ((CLASSES[char] ?? Char.Stop) >= stop) {
       if (char === Char.Space) {
         if (source.charCodeAt(i + 1) !== Char.Hash) continue;
       } else if (char === Char.Colon) {
         const next = source.charCodeAt(i + 1);
         if (next !== Char.Space && next !== Char.Newline) {
-          if (inFlow && CLASSES[next] === Class.Flow) giveUp();
+          if (inFlow && CLASSES[next] === Char.Flow) giveUp();
           end = i + 1;
           continue;
         }
@@ -164,8 +137,8 @@ function continued(start: number, parent: number): string {
 }
 
 function startsPlain(char: number): boolean {
-  if (char === Char.Dash) return CLASSES[text.charCodeAt(at + 1)] === Class.Ordinary;
-  return char >= 128 || (CLASSES[char] === Class.Ordinary && (char !== Char.Dot || !text.startsWith("...", at)));
+  if (char === Char.Dash) return CLASSES[text.charCodeAt(at + 1)] === Char.Ordinary;
+  return char >= 128 || (CLASSES[char] === Char.Ordinary && (char !== Char.Dot || !text.startsWith("...", at)));
 }
 
 /** Keys that were read before, by their first characters. Using the same string again spares hashing a new one. */
@@ -238,7 +211,7 @@ function flowNode(): Json {
   if (++depth > LIMITS.depth) giveUp();
   const collection: Json[] | JsonObject = char === Char.OpenList ? [] : {};
   const close = char === Char.OpenList ? Char.CloseList : Char.CloseMap;
-  for (at++; skipFlowSpace() !== close; ) {
+  for (at++; skipFlowSpace() !== close;) {
     const start = at;
     if (Array.isArray(collection)) {
       collection.push(flowNode());

@@ -23,12 +23,15 @@ export class Correlation {
   private readonly children = new Map<string | number, Correlation>();
   private match: ReturnType<typeof itemMatcher>;
   private equal: boolean | undefined;
+  private readonly node: SchemaNode;
+  private readonly value: Json;
+  private readonly old: Json;
 
-  constructor(
-    private readonly node: SchemaNode,
-    private readonly value: Json,
-    private readonly old: Json,
-  ) {}
+  constructor(node: SchemaNode, value: Json, old: Json) {
+    this.node = node;
+    this.value = value;
+    this.old = old;
+  }
 
   key(key: string): Correlation | undefined {
     if (!isObject(this.value) || !isObject(this.old)) return undefined;

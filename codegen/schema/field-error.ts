@@ -29,12 +29,15 @@ export interface FieldError {
 /** A place in a document, which knows both its JSON path and the API server's spelling of it. */
 export class FieldPath {
   static readonly root = new FieldPath(undefined, "", false);
+  private readonly parent: FieldPath | undefined;
+  private readonly step: string | number;
+  private readonly bracketed: boolean;
 
-  private constructor(
-    private readonly parent: FieldPath | undefined,
-    private readonly step: string | number,
-    private readonly bracketed: boolean,
-  ) {}
+  private constructor(parent: FieldPath | undefined, step: string | number, bracketed: boolean) {
+    this.parent = parent;
+    this.step = step;
+    this.bracketed = bracketed;
+  }
 
   static of(...names: string[]): FieldPath {
     return names.reduce((path, name) => path.child(name), FieldPath.root);

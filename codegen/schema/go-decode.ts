@@ -108,8 +108,11 @@ class Decoder {
   /** The struct fields along `path`, and the struct that holds the last of them. */
   private readonly fields: string[] = [];
   private struct = "";
+  private unknown: UnknownField[] | undefined;
 
-  constructor(private unknown: UnknownField[] | undefined) {}
+  constructor(unknown: UnknownField[] | undefined) {
+    this.unknown = unknown;
+  }
 
   run(type: GoType, value: Json): Json {
     try {

@@ -47,12 +47,13 @@ export class SchemaNode {
   private defaultedKeys: string[] | undefined;
   private visits = 0;
   private features = -1;
+  readonly schema: Schema;
+  /** Whether the value has its own `apiVersion`, `kind` and `metadata`. */
+  readonly isResource: boolean;
 
-  private constructor(
-    readonly schema: Schema,
-    /** Whether the value has its own `apiVersion`, `kind` and `metadata`. */
-    readonly isResource: boolean,
-  ) {
+  private constructor(schema: Schema, isResource: boolean) {
+    this.schema = schema;
+    this.isResource = isResource;
     this.nullable = schema.nullable === true;
     this.default = schema.default ?? undefined;
     this.preservesUnknown = schema["x-kubernetes-preserve-unknown-fields"] === true;

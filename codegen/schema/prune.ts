@@ -42,8 +42,11 @@ class Pruner {
   /** The positions in `path` that are keys of a map, which some messages put in brackets. */
   private readonly mapKeys: number[] = [];
   private inDefault = false;
+  private readonly options: PruneOptions;
 
-  constructor(private readonly options: PruneOptions) {}
+  constructor(options: PruneOptions) {
+    this.options = options;
+  }
 
   copy(node: SchemaNode | undefined, value: Json, inherited: Unknowns): Json {
     if (typeof value !== "object" || value === null) return value;

@@ -103,8 +103,11 @@ const isWorthVisiting = (node: SchemaNode, value: Json): boolean =>
 class RuleWalk implements RuleOutcome {
   readonly errors: FieldError[] = [];
   readonly warnings: string[] = [];
+  budget: number;
 
-  constructor(public budget: number) {}
+  constructor(budget: number) {
+    this.budget = budget;
+  }
 
   /** `nearest` is this value's correlation, or else that of the nearest value around it that has one. */
   visit(node: SchemaNode, value: Json, old: Json | undefined, at: FieldPath, own?: Correlation, nearest = own): void {

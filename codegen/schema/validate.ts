@@ -10,11 +10,13 @@ import type { Schema } from "./types.ts";
 class Walk {
   errors: FieldError[] = [];
   readonly steps: (string | number)[] = [];
+  private readonly base: FieldPath;
+  private readonly rootIsMap: boolean;
 
-  constructor(
-    private readonly base: FieldPath,
-    private readonly rootIsMap: boolean,
-  ) {}
+  constructor(base: FieldPath, rootIsMap: boolean) {
+    this.base = base;
+    this.rootIsMap = rootIsMap;
+  }
 
   /** The current place as kube-openapi spells it: from the validated value, with a dot before every map key. */
   get name(): string {

@@ -16,7 +16,7 @@ const near = (problem: string, rest: string): string => (rest ? `${problem} (at 
 function readIpv4(text: string): bigint | string {
   let value = 0;
   let fields = 0;
-  for (let at = 0; ; ) {
+  for (let at = 0; ;) {
     const digits = /^\d*/.exec(text.slice(at, at + 4))?.[0] ?? "";
     if (digits.length > 1 && digits[0] === "0") return "IPv4 field has octet with leading zero";
     if (Number(digits) > 255) return "IPv4 field has value >255";

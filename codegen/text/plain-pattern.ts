@@ -48,8 +48,11 @@ class Reader {
   private at = 0;
   private plain = true;
   private ambiguous = false;
+  private readonly source: string;
 
-  constructor(private readonly source: string) {}
+  constructor(source: string) {
+    this.source = source;
+  }
 
   read(): { text: string; safe: boolean } | undefined {
     const branches = this.branches();

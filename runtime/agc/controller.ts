@@ -1,4 +1,4 @@
-import type { Gauge } from "prom-client";
+import type { Gauge } from "@prometheus-io/client";
 import { RunnerGroup } from "../../generated/api/v1alpha1.ts";
 import { RunnerSet } from "../../generated/api/v2beta1.ts";
 import { metrics as descriptors } from "../../generated/components/agc.ts";
@@ -67,7 +67,7 @@ export class Controller {
     for (const secret of found) {
       const uid = fleetReferenceOf(secret)?.uid;
       if (uid && secret.metadata.annotations?.[Annotations.workerPod]) {
-        this.#inherited.set(uid, [...(this.#inherited.get(uid) ?? []), secret]);
+        this.#inherited.getOrInsert(uid, []).push(secret);
       }
     }
     this.#follow();
@@ -175,7 +175,7 @@ export class Controller {
   async #dropSeries(name: string): Promise<void> {
     if (Array.from(this.#fleets.values()).some(({ fleet }) => fleet.name === name)) return;
     for (const key of Object.keys(descriptors) as (keyof typeof descriptors)[]) {
-      const metric = this.#agc.metrics[key] as Gauge;
+      const metric = this.#agc.metrics[key] as Gauge<string>;
       for (const { labels } of (await metric.get()).values) {
         const { le: _, ...own } = labels as Record<string, string>;
         if ((own.runner_group ?? own.runner_set) === name) metric.remove(own);

@@ -3,7 +3,12 @@ import { DiagLogLevel, diag, SpanStatusCode } from "@opentelemetry/api";
 import { OTLPTraceExporter as GrpcExporter } from "@opentelemetry/exporter-trace-otlp-grpc";
 import { OTLPTraceExporter as HttpExporter } from "@opentelemetry/exporter-trace-otlp-proto";
 import { detectResources, envDetector, resourceFromAttributes } from "@opentelemetry/resources";
-import { BasicTracerProvider, BatchSpanProcessor, RandomIdGenerator } from "@opentelemetry/sdk-trace-base";
+import {
+  BatchSpanProcessor,
+  RandomIdGenerator,
+  TraceIdRatioBasedSampler,
+  TracerProvider,
+} from "@opentelemetry/sdk-trace";
 import { settings } from "../../generated/components/agc.ts";
 import { Managers } from "../../generated/constants.ts";
 import { describeError, type Logger } from "../process/logger.ts";
@@ -16,7 +21,14 @@ export interface Tracing {
   stop(): Promise<void>;
 }
 
-/** OTLP over gRPC, or over HTTP when the endpoint has a path. The SDK reads the sampler and attributes by itself. */
+/** No span here has a parent, so each sampler comes down to a share. OpenTelemetry takes a bad ratio for 1. */
+function sampledShare({ tracesSampler = "", tracesSamplerArg = "" }: Agc["config"]): number {
+  if (tracesSampler.endsWith("always_off")) return 0;
+  const ratio = tracesSampler.endsWith("traceidratio") ? Number.parseFloat(tracesSamplerArg) : 1;
+  return ratio >= 0 && ratio <= 1 ? ratio : 1;
+}
+
+/** OTLP over gRPC, or over HTTP when the endpoint has a path. The SDK reads the attributes by itself. */
 export function startTracing(endpoint: string, config: Agc["config"], log: Logger): Tracing {
   const url = URL.parse(endpoint.includes("://") ? endpoint : `http${config.tracesInsecure ? "" : "s"}://${endpoint}`);
   if (!url || !/^https?:$/.test(url.protocol)) {
@@ -28,7 +40,8 @@ export function startTracing(endpoint: string, config: Agc["config"], log: Logge
 
   const random = new RandomIdGenerator();
   let traceId: string | undefined;
-  const provider = new BasicTracerProvider({
+  const provider = new TracerProvider({
+    sampler: new TraceIdRatioBasedSampler(sampledShare(config)),
     resource: resourceFromAttributes({
       "service.name": Managers.agc,
       "service.version": VERSION,
@@ -36,7 +49,7 @@ export function startTracing(endpoint: string, config: Agc["config"], log: Logge
     }).merge(detectResources({ detectors: [envDetector] })),
     idGenerator: { generateTraceId: () => traceId ?? random.generateTraceId(), generateSpanId: random.generateSpanId },
     spanProcessors: [
-      new BatchSpanProcessor(new (url.pathname === "/" ? GrpcExporter : HttpExporter)({ url: url.href })),
+      new BatchSpanProcessor({ exporter: new (url.pathname === "/" ? GrpcExporter : HttpExporter)({ url: url.href }) }),
     ],
   });
   const tracer = provider.getTracer(Managers.agc, VERSION);

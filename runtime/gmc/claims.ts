@@ -32,7 +32,7 @@ export class LabelClaims {
     const affected = freed ? [...(rivals ?? [])] : [];
     if (now) {
       this.#claimants.set(set, now);
-      this.#setsByClaim.set(now.claim, (this.#setsByClaim.get(now.claim) ?? new Set<string>()).add(set));
+      this.#setsByClaim.getOrInsert(now.claim, new Set()).add(set);
     }
     return affected;
   }

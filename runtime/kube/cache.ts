@@ -54,7 +54,7 @@ export class Cache<T extends KubeObject, Kept extends KubeObject = T> extends Wa
         if (before && group?.delete(before) && group.size === 0) groups.delete(key);
       }
       for (const key of now ? keysOf(now) : []) {
-        if (now && key !== undefined) groups.set(key, (groups.get(key) ?? new Set<Kept>()).add(now));
+        if (now && key !== undefined) groups.getOrInsertComputed(key, () => new Set()).add(now);
       }
     };
     for (const object of this.#objects.values()) indexer(object, undefined);

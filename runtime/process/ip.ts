@@ -63,7 +63,7 @@ export class AddressSet {
 
   /** Whether the set holds this address, or all from `first` to `last`. */
   has(first: bigint, last = first): boolean {
-    for (let low = 0, high = this.#ranges.length; low < high; ) {
+    for (let low = 0, high = this.#ranges.length; low < high;) {
       const middle = (low + high) >>> 1;
       const range = this.#ranges[middle] as AddressRange;
       if (first < range.first) high = middle;
@@ -83,7 +83,7 @@ export class AddressSet {
     const cidrs: string[] = [];
     for (const { first, last } of this.#ranges) {
       const width = first < IPV6 ? 32 : 128;
-      for (let start = first; start <= last; ) {
+      for (let start = first; start <= last;) {
         let size = 1n;
         let length = width;
         for (; length > 0 && (start & size) === 0n && start + 2n * size - 1n <= last; length--) size *= 2n;

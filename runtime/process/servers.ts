@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import { createServer as createHttpsServer } from "node:https";
 import type { AddressInfo, Server } from "node:net";
 import type { SecureContextOptions } from "node:tls";
-import type { Registry } from "prom-client";
+import type { Registry } from "@prometheus-io/client";
 import type { Watched } from "./files.ts";
 import { unbracketed } from "./ip.ts";
 import type { Logger } from "./logger.ts";

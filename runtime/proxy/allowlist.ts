@@ -63,7 +63,7 @@ export class Allowlist {
   }
 
   #hasSuffix(host: string): boolean {
-    for (let start = 0; ; ) {
+    for (let start = 0; ;) {
       if (this.#suffixes.has(host.slice(start))) return true;
       start = host.indexOf(".", start) + 1;
       if (start === 0) return false;

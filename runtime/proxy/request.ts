@@ -45,7 +45,7 @@ export class RequestReader {
 
   /** Gives nothing until it has a verdict. */
   push(chunk: Buffer): Request | undefined {
-    for (let start = 0; start < chunk.length; ) {
+    for (let start = 0; start < chunk.length;) {
       const newline = chunk.indexOf(0x0a, start);
       const end = newline < 0 ? chunk.length : newline + 1;
       this.#size += end - start;

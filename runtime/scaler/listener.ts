@@ -130,7 +130,7 @@ export class Listener implements Connection {
     let refreshedAt = Date.now();
     let confirmed = true;
     let doubted = false;
-    for (let failures = 0; !signal.aborted; ) {
+    for (let failures = 0; !signal.aborted;) {
       const startedAt = Date.now();
       try {
         await this.#acquire(session, signal);

@@ -10,7 +10,7 @@ const STEP = 50;
 
 const benchmark: Benchmark = async ({ report }) => {
   const platform = await startPlatform({ v1: false });
-  const rig = await startRig(platform, "team", { node: tool("node-24") });
+  const rig = await startRig(platform, "team");
   try {
     await rig.serve("linux", { maxWorkers: STEP, completedPodTTL: "0s" });
     const samples: number[] = [];

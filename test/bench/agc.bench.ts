@@ -24,7 +24,7 @@ const benchmark: Benchmark = async ({ report }) => {
 
   /** A new tenant whose pods stay Pending. `made(n)` resolves when a watch has shown that many. */
   async function withTenant<T>(measure: (rig: Rig, made: (pods: number) => Promise<void>) => Promise<T>) {
-    const rig = await startRig(platform, `bench-${count++}`, { node: tool("node-24") });
+    const rig = await startRig(platform, `bench-${count++}`);
     await rig.kubelet.stop();
     const halt = new AbortController();
     const seen = new Cache(client, pods, { namespace: rig.namespace, metadataOnly: true, log });

@@ -75,14 +75,9 @@ const benchmark: Benchmark = async ({ dir, report }) => {
   const tls = await selfSigned("127.0.0.1");
   const certFile = join(dir, "tls.crt");
   writeFileSync(certFile, tls.cert);
-  // As in the image.
-  const onNode24 = {
-    ...platform,
-    startAgc: (name, options) => platform.startAgc(name, { ...options, node: tool("node-24") }),
-  };
   let count = 0;
   async function withRig<T>(measure: (rig: Rig) => Promise<T>, { github, env, ...options }: RigOptions = {}) {
-    const rig = await startRig(onNode24, `team-${++count}`, {
+    const rig = await startRig(platform, `team-${++count}`, {
       ...options,
       github: { tls, http2: true, ...github },
       env: { ...DEFAULT_WAITS, NODE_EXTRA_CA_CERTS: certFile, ...env },

@@ -82,7 +82,7 @@ const benchmark: Benchmark = async ({ report }) => {
   const { api } = cluster;
   const meta = await startMeta();
   const installed = await install(cluster);
-  const options = { kubeconfig: await installed.kubeconfigOf(), metaUrl: meta.url, node: tool("node-24") };
+  const options = { kubeconfig: await installed.kubeconfigOf(), metaUrl: meta.url };
   let gmc: Daemon | undefined;
   const start = () => (gmc = spawnGmc(options));
   const seconds = (ms: number) => `${(ms / 1000).toFixed(1)} s`;

@@ -53,7 +53,7 @@ export default (async ({ dir, report }) => {
 
   if (process.getuid?.() !== 0) return console.error("The burst on a real Incus needs root.");
   const script = join(import.meta.dirname, "incus-burst.ts");
-  const { stdout } = await execa("test/testbed/node/isolate.sh", [process.execPath, "--import", "tsx", script], {
+  const { stdout } = await execa("test/testbed/node/isolate.sh", [process.execPath, script], {
     cwd: ROOT,
   });
   const { bareMs, oursMs } = JSON.parse(stdout);

@@ -115,7 +115,7 @@ async function measure(dir: string, [file, ...args]: string[], issue = selfSigne
 }
 
 const benchmark: Benchmark = async ({ dir, report }) => {
-  const ours = await measure(dir, [tool("node-24"), join(ROOT, "dist/proxy.js")]);
+  const ours = await measure(dir, [process.execPath, join(ROOT, "dist/proxy.js")]);
   // Each serves the kind of certificate that its own controller issues.
   const original = process.env.ORIGINAL_PROXY
     ? await measure(dir, [process.env.ORIGINAL_PROXY], selfSignedRsa)

@@ -124,7 +124,7 @@ test("the systemd unit and its drop-ins verify, and the controller runs under th
     fs.symlinkSync(`/${program}`, join(root, "usr/local/bin/incus-gh-runner"));
   });
   forwardPort(bed, "host", github.port);
-  mountInto(bed, "host", join(fs.realpathSync(tool("node-24")), "../.."), "/opt/node");
+  mountInto(bed, "host", join(process.execPath, "../.."), "/opt/node");
   const sockets = { listen: "unix:/var/lib/incus/unix.socket", connect: `unix:${bed.socket}` };
   addDevice(bed, "host", "incus", "proxy", { bind: "instance", ...sockets, gid: 900, mode: "0660" });
   bed.incus("launch", "host", "host", "--profile", "host", "-c", "security.nesting=true");

@@ -29,10 +29,10 @@ it("lets a pod reach the test's servers by name, and the API server through its 
   expect(await eventually(() => curl("--cacert", ca, "https://kubernetes.default.svc/readyz"))).toBe("ok");
 });
 
-it("runs the product's image by digest, on Node 24 and not as root", async () => {
+it("runs the product's image by digest, on Node 26 and not as root", async () => {
   const { reference } = await node.image("actions-gateway");
   const log = await runPod("product", { image: reference, args: ["-p", "process.version + ' ' + process.getuid()"] });
-  expect(log).toMatch(/^v24\.\S+ 65532$/);
+  expect(log).toMatch(/^v26\.\S+ 65532$/);
 });
 
 it("runs GitHub's runner from where the stock image has it", async () => {

@@ -6,7 +6,7 @@ import { ROOT, scratch } from "../support/cli.ts";
 
 it("a release can be rehearsed with no network, and leaves no private key", async () => {
   const out = join(scratch(), "release");
-  await execa({ cwd: ROOT })`${process.execPath} --import tsx test/release/rehearse.ts ${out}`;
+  await execa({ cwd: ROOT })`${process.execPath} test/release/rehearse.ts ${out}`;
   expect(readdirSync(out)).toContain("actions-gateway-crds-v2.yaml.sigstore.json");
   expect(readdirSync(out)).not.toContain("cosign.key");
 });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
-import manifest from "../../package.json";
+import manifest from "../../package.json" with { type: "json" };
 import { RECIPES, writeImage } from "../testbed/node/images.ts";
 import { tool } from "../testbed/tools.ts";
 
@@ -16,7 +16,7 @@ const [cosign, helm] = [tool("cosign"), tool("helm")];
 
 await run({ cwd: out })`${cosign} generate-key-pair`;
 const image = writeImage("actions-gateway", RECIPES["actions-gateway"](), join(out, "image"));
-await run`tsx scripts/release.ts --image ${image.reference} --out ${out} --key ${join(out, "cosign.key")} --helm ${helm}`;
+await run`node scripts/release.ts --image ${image.reference} --out ${out} --key ${join(out, "cosign.key")} --helm ${helm}`;
 rmSync(join(out, "cosign.key"));
 
 const check = run({ cwd: out });

@@ -21,7 +21,6 @@ interface AgcOptions {
   /** A fake's. It replaces the gateway's, and is reached with no proxy. */
   githubUrl: string;
   env?: NodeJS.ProcessEnv;
-  node?: string;
 }
 
 /** A control plane with the charts installed and the GMC running, but no node. */
@@ -48,12 +47,12 @@ export async function startPlatform(
   }
 
   /** Runs the built AGC as its Deployment says: with those variables, volumes and rights. Resolves once it serves. */
-  async function startAgc(namespace: string, { name, githubUrl, env, node = process.execPath }: AgcOptions) {
+  async function startAgc(namespace: string, { name, githubUrl, env }: AgcOptions) {
     const tenant = tenantIn(cluster.api, namespace);
     const { spec } = (await eventually(async () => (await tenant.get("Deployment", name)) ?? false)).spec.template;
     const root = mkdtempSync(join(cluster.dir, "agc-"));
     await mountVolumes(tenant, root, spec);
-    const daemon = startDaemon(node, [AGC_BUNDLE], {
+    const daemon = startDaemon(process.execPath, [AGC_BUNDLE], {
       env: {
         ...Object.fromEntries(spec.containers[0].env.map((each) => [each.name, each.value])),
         KUBECONFIG: await eventually(() => installed.kubeconfigOf(namespace, spec.serviceAccountName)),

@@ -9,7 +9,6 @@ const NEEDED: Tool[] = [
   "cosign",
   "vault",
   "prometheus",
-  "node-24",
   "actions-runner",
 ];
 

@@ -30,15 +30,14 @@ export interface GmcOptions {
   metaUrl: string;
   args?: string[];
   env?: NodeJS.ProcessEnv;
-  node?: string;
 }
 
 /** The built GMC as a local process that listens on nothing, unless `args` say otherwise. */
-export function spawnGmc({ kubeconfig, metaUrl, args = [], env, node = process.execPath }: GmcOptions) {
+export function spawnGmc({ kubeconfig, metaUrl, args = [], env }: GmcOptions) {
   const quiet = ["--health-probe-bind-address=0", "--webhook-bind-address=0"];
   const defaults = quiet.filter((flag) => !args.some((given) => given.startsWith(flag.slice(0, -1))));
   return startDaemon(
-    node,
+    process.execPath,
     [GMC_BUNDLE, `--kubeconfig=${kubeconfig}`, `--github-meta-url=${metaUrl}`, ...defaults, ...args],
     {
       env: {

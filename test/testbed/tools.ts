@@ -28,7 +28,6 @@ const TOOLS = {
   prometheus: { folder: "prometheus-2.34.0", packages: ["prometheus=2.34.0"] },
   coredns: { folder: "coredns-1.8.4", packages: ["coredns=1.8.4"] },
   "actions-runner": { folder: "actions-runner-2.324.0", packages: ["actions-runner=2.324.0"] },
-  "node-24": { folder: "node-24.16.0", packages: ["nodejs=24.16.0"], bin: "node" },
 } satisfies Record<string, { folder: string; packages: string[]; bin?: string }>;
 
 export type Tool = keyof typeof TOOLS;

@@ -53,12 +53,14 @@ class BuiltinKind implements Kind {
   readonly equivalents: Kind["equivalents"];
   private readonly type: GoStruct;
   private readonly gates: ReturnType<typeof gatesOf>;
+  private readonly state: State;
+  private readonly builtin: BuiltinResource;
+  private readonly checkDefinition: DefinitionCheck | undefined;
 
-  constructor(
-    private readonly state: State,
-    private readonly builtin: BuiltinResource,
-    private readonly checkDefinition: DefinitionCheck | undefined,
-  ) {
+  constructor(state: State, builtin: BuiltinResource, checkDefinition: DefinitionCheck | undefined) {
+    this.state = state;
+    this.builtin = builtin;
+    this.checkDefinition = checkDefinition;
     const { group, version, kind, plural, namespaced, subresources, definition } = builtin;
     this.resource = {
       group,

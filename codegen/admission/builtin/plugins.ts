@@ -48,7 +48,7 @@ function priority(state: State, pod: k8s.V1Pod, spec: k8s.V1PodSpec): void {
   const name = spec.priorityClassName;
   const chosen = name
     ? classes.find(({ metadata }) => metadata?.name === name)
-    : classes.filter((each) => each.globalDefault).sort((a, b) => a.value - b.value)[0];
+    : classes.filter((each) => each.globalDefault).sort((a, b) => (a.value ?? 0) - (b.value ?? 0))[0];
   const value = chosen ? (chosen.value ?? 0) : name ? SYSTEM_PRIORITIES.get(name) : 0;
   if (value !== undefined && spec.priority !== undefined && spec.priority !== value) {
     const why = `the integer value of priority (${spec.priority}) must not be provided in pod spec; priority admission controller computed ${value} from the given PriorityClass name`;

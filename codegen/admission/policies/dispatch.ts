@@ -84,12 +84,15 @@ export interface Notes {
 class Dispatch {
   readonly denials = new Map<string, AdmissionError>();
   private readonly inputs = new Map<GroupVersion, Inputs | undefined>();
+  private readonly state: State;
+  private readonly attributes: Attributes;
+  private readonly notes: Notes;
 
-  constructor(
-    private readonly state: State,
-    private readonly attributes: Attributes,
-    private readonly notes: Notes,
-  ) {}
+  constructor(state: State, attributes: Attributes, notes: Notes) {
+    this.state = state;
+    this.attributes = attributes;
+    this.notes = notes;
+  }
 
   apply({ policy, version }: Match, paramKind: Kind | undefined): void {
     const { state, attributes } = this;
@@ -113,7 +116,7 @@ class Dispatch {
         const evaluation = this.evaluate(policy, version, param);
         if (evaluation) this.act(policy, binding, evaluation);
         for (const { key, value } of evaluation?.annotations ?? []) {
-          annotations.set(key, (annotations.get(key) ?? new Set<string>()).add(value));
+          annotations.getOrInsert(key, new Set()).add(value);
         }
       }
     }

@@ -44,13 +44,17 @@ export interface Inputs {
 /** One list of expressions, evaluated against one budget with its own copy of the variables. */
 class Phase {
   private readonly bindings: Bindings;
+  private readonly policy: CompiledPolicy;
+  budget: number;
 
   constructor(
-    private readonly policy: CompiledPolicy,
+    policy: CompiledPolicy,
     { object, oldObject, request, namespaceObject, authorizer }: Scope,
     params: Value,
-    public budget: number,
+    budget: number,
   ) {
+    this.policy = policy;
+    this.budget = budget;
     const names = policy.variableNames;
     this.bindings = {
       object,
@@ -100,8 +104,10 @@ export class CompiledPolicy {
   private readonly variables = new Map<string, Program | string>();
   private readonly expressions = new Map<string, Program | string>();
   private readonly environment: Environment;
+  private readonly spec: ValidatingAdmissionPolicy["spec"];
 
-  constructor(private readonly spec: ValidatingAdmissionPolicy["spec"]) {
+  constructor(spec: ValidatingAdmissionPolicy["spec"]) {
+    this.spec = spec;
     const types = new Map<string, Type | undefined>();
     const environment = () =>
       policyEnvironment({ params: spec.paramKind ? DYN : undefined, authorizer: true, variables: new Map(types) });

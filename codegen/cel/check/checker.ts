@@ -61,12 +61,15 @@ class Checker {
   readonly uses = new Set<string>();
   private readonly unifier = new Unifier();
   private readonly locals: [string, Type][] = [];
+  private readonly variables: ReadonlyMap<string, Type>;
+  private readonly minor: number;
+  private readonly issues: Issue[];
 
-  constructor(
-    private readonly variables: ReadonlyMap<string, Type>,
-    private readonly minor: number,
-    private readonly issues: Issue[],
-  ) {}
+  constructor(variables: ReadonlyMap<string, Type>, minor: number, issues: Issue[]) {
+    this.variables = variables;
+    this.minor = minor;
+    this.issues = issues;
+  }
 
   check(node: Node): Type {
     node.type = this.infer(node);

@@ -84,11 +84,13 @@ function fold(place: Place, macro: string, range: Node, variables: string[], res
 
 class Expander {
   private nodes = 0;
+  private readonly minor: number;
+  private readonly issues: Issue[];
 
-  constructor(
-    private readonly minor: number,
-    private readonly issues: Issue[],
-  ) {}
+  constructor(minor: number, issues: Issue[]) {
+    this.minor = minor;
+    this.issues = issues;
+  }
 
   private refuse(place: Place, message: string, fix?: string): Node {
     this.issues.push({ at: place.at, start: place.start, end: place.end, message, fix });

@@ -53,11 +53,12 @@ export class Estimator {
   private readonly sizes = new Map<Node, Size>();
   private readonly contents = new Map<Node, Contents>();
   private readonly locals: Local[] = [];
+  private readonly minor: number;
+  private readonly source: SizeSource;
 
-  constructor(
-    private readonly minor: number,
-    private readonly source: SizeSource,
-  ) {
+  constructor(minor: number, source: SizeSource) {
+    this.minor = minor;
+    this.source = source;
     this.tracksContents = minor >= TRACKS_CONTENTS_SINCE;
   }
 

@@ -24,8 +24,11 @@ export abstract class Boxed {
 
 /** A failure, passed along as a value because `&&`, `||`, `all` and `exists` can absorb it. */
 export class CelError extends Boxed {
-  constructor(readonly message: string) {
+  readonly message: string;
+
+  constructor(message: string) {
     super();
+    this.message = message;
   }
   get typeName(): string {
     return "error";
@@ -43,8 +46,11 @@ export const INT_OVERFLOW = new CelError("integer overflow");
 export const UINT_OVERFLOW = new CelError("unsigned integer overflow");
 
 export class Uint extends Boxed {
-  constructor(readonly value: bigint) {
+  readonly value: bigint;
+
+  constructor(value: bigint) {
     super();
+    this.value = value;
   }
   get typeName(): string {
     return "uint";
@@ -53,8 +59,11 @@ export class Uint extends Boxed {
 
 /** A double such as 2.0, which a bare number would pass off as an int. */
 export class WholeDouble extends Boxed {
-  constructor(readonly value: number) {
+  readonly value: number;
+
+  constructor(value: number) {
     super();
+    this.value = value;
   }
   get typeName(): string {
     return "double";
@@ -62,8 +71,11 @@ export class WholeDouble extends Boxed {
 }
 
 export class Duration extends Boxed {
-  constructor(readonly nanos: bigint) {
+  readonly nanos: bigint;
+
+  constructor(nanos: bigint) {
     super();
+    this.nanos = nanos;
   }
   get typeName(): string {
     return DURATION.name;
@@ -74,11 +86,13 @@ export class Duration extends Boxed {
 }
 
 export class Timestamp extends Boxed {
-  constructor(
-    readonly nanos: bigint,
-    readonly offset: number,
-  ) {
+  readonly nanos: bigint;
+  readonly offset: number;
+
+  constructor(nanos: bigint, offset: number) {
     super();
+    this.nanos = nanos;
+    this.offset = offset;
   }
   get typeName(): string {
     return TIMESTAMP.name;
@@ -89,8 +103,11 @@ export class Timestamp extends Boxed {
 }
 
 export class TypeValue extends Boxed {
-  constructor(readonly name: string) {
+  readonly name: string;
+
+  constructor(name: string) {
     super();
+    this.name = name;
   }
   get typeName(): string {
     return "type";
@@ -101,8 +118,11 @@ export class TypeValue extends Boxed {
 }
 
 export class Optional extends Boxed {
-  constructor(readonly value: Value | undefined) {
+  readonly value: Value | undefined;
+
+  constructor(value: Value | undefined) {
     super();
+    this.value = value;
   }
   get typeName(): string {
     return "optional_type";
@@ -113,14 +133,18 @@ export const NONE = new Optional(undefined);
 
 /** A value of one of Kubernetes' own types, such as a URL or a quantity. */
 export class Opaque<T> extends Boxed {
-  constructor(
-    readonly type: Type,
-    readonly data: T,
-    private readonly same?: (this: void, a: never, b: never) => boolean | CelError,
-    /** What the cost meter takes for its length. */
-    readonly size = 1,
-  ) {
+  readonly type: Type;
+  readonly data: T;
+  private readonly same: ((this: void, a: never, b: never) => boolean | CelError) | undefined;
+  /** What the cost meter takes for its length. */
+  readonly size: number;
+
+  constructor(type: Type, data: T, same?: (this: void, a: never, b: never) => boolean | CelError, size = 1) {
     super();
+    this.type = type;
+    this.data = data;
+    this.same = same;
+    this.size = size;
   }
   get typeName(): string {
     return this.type.name;

@@ -107,8 +107,11 @@ const sameData = (a: Value | undefined, b: Value | undefined): boolean => jsonEq
 
 /** What a schema preserves without giving it a type. It only takes part in comparing what holds it. */
 class Untyped extends Boxed {
-  constructor(readonly data: Value) {
+  readonly data: Value;
+
+  constructor(data: Value) {
     super();
+    this.data = data;
   }
   get typeName(): string {
     return "unknown";
@@ -120,12 +123,13 @@ class Untyped extends Boxed {
 
 export class SchemaMap extends MapView {
   private knownSize = -1;
+  readonly data: JsonObject;
+  readonly shape: Shape;
 
-  constructor(
-    readonly data: JsonObject,
-    readonly shape: Shape,
-  ) {
+  constructor(data: JsonObject, shape: Shape) {
     super();
+    this.data = data;
+    this.shape = shape;
   }
 
   get size(): number {
@@ -185,12 +189,13 @@ function setMember(data: Value): Value {
 class SchemaList extends ListView {
   private knownItems: Value[] | undefined = undefined;
   private knownMembers: Set<Value> | undefined = undefined;
+  readonly data: readonly Value[];
+  private readonly shape: Shape;
 
-  constructor(
-    readonly data: readonly Value[],
-    private readonly shape: Shape,
-  ) {
+  constructor(data: readonly Value[], shape: Shape) {
     super();
+    this.data = data;
+    this.shape = shape;
   }
 
   get size(): number {
@@ -260,12 +265,13 @@ class SchemaList extends ListView {
 
 class LazyVariables extends MapView {
   private readonly known = new Map<string, Value>();
+  private readonly names: readonly string[];
+  private readonly evaluate: (name: string) => Value;
 
-  constructor(
-    private readonly names: readonly string[],
-    private readonly evaluate: (name: string) => Value,
-  ) {
+  constructor(names: readonly string[], evaluate: (name: string) => Value) {
     super();
+    this.names = names;
+    this.evaluate = evaluate;
   }
   override get typeName(): string {
     return "kubernetes.variables";

@@ -20,12 +20,15 @@ class Parser {
   private closers = ["<EOF>"];
   /** The server limits how deeply each of these grammar rules nests in itself. */
   private readonly depths = { expression: 0, relation: 0, arithmetic: 0 };
+  private readonly tokens: TokenStream;
+  private readonly issues: Issue[];
+  private readonly whole: (message: string) => Issue;
 
-  constructor(
-    private readonly tokens: TokenStream,
-    private readonly issues: Issue[],
-    private readonly whole: (message: string) => Issue,
-  ) {}
+  constructor(tokens: TokenStream, issues: Issue[], whole: (message: string) => Issue) {
+    this.tokens = tokens;
+    this.issues = issues;
+    this.whole = whole;
+  }
 
   all(): Expr {
     const expr = this.expression(this.closers);

@@ -3,8 +3,11 @@ import type { Token } from "./lexer.ts";
 
 /** Ends a parse. The server recovers and goes on to list knock-on errors; the first is the one that helps. */
 export class ParseStop extends Error {
-  constructor(readonly issue: Issue) {
+  readonly issue: Issue;
+
+  constructor(issue: Issue) {
     super(issue.message);
+    this.issue = issue;
   }
 }
 
@@ -29,8 +32,11 @@ function listing(kinds: readonly string[]): string {
 /** A position in the tokens, which words its complaints as the server's parser does. */
 export class TokenStream {
   private index = 0;
+  private readonly tokens: Token[];
 
-  constructor(private readonly tokens: Token[]) {}
+  constructor(tokens: Token[]) {
+    this.tokens = tokens;
+  }
 
   peek(ahead = 0): Token {
     return this.tokens[Math.min(this.index + ahead, this.tokens.length - 1)]!;

@@ -15,7 +15,7 @@ export async function keepLock(
 ): Promise<Loss | undefined> {
   let lockedUntil = Date.now() + tuning.lockMs;
   let interval = tuning.renewMs;
-  for (let failures = 0; !signal.aborted; ) {
+  for (let failures = 0; !signal.aborted;) {
     try {
       const lasts = (await runService.renew(lock, signal)) ?? tuning.lockMs;
       lockedUntil = Date.now() + lasts;

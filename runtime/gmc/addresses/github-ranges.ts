@@ -110,7 +110,7 @@ export class GitHubRanges {
     const interval = this.#config.githubRangesInterval;
     // GitHub allows an anonymous address 60 requests an hour, so a long outage is retried more slowly than that.
     const backoff = { initialMs: 1000, maxMs: Math.min(interval, 120_000) };
-    for (let failures = (await first) ? 0 : 1; !signal.aborted; ) {
+    for (let failures = (await first) ? 0 : 1; !signal.aborted;) {
       await sleep(failures ? backoffDelay(failures, backoff) : interval, signal);
       if (!signal.aborted) failures = (await this.#refresh(signal)) ? 0 : failures + 1;
     }

@@ -211,7 +211,7 @@ class Trial {
 
 /** Compares about `size` requests, `perKind` for each generated kind. */
 export async function compareCustomResources(api, tally: Tally, seed: number, size: number, perKind: number) {
-  for (let [index, left] = [0, Math.ceil(size / perKind)]; left > 0; ) {
+  for (let [index, left] = [0, Math.ceil(size / perKind)]; left > 0;) {
     // The server holds back creates for a kind's first five seconds, so kinds are set up in batches.
     const trials: Trial[] = [];
     while (trials.length < Math.min(left, 20)) {

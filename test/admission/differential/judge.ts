@@ -46,12 +46,15 @@ export interface Tally {
 /** Puts each request to the real server and to the engine, which hold the same state, and notes any difference. */
 export class Judge {
   readonly cluster: Cluster = createCluster();
+  readonly api: Api;
+  readonly tally: Tally;
+  private readonly scenario: string;
 
-  constructor(
-    readonly api: Api,
-    readonly tally: Tally,
-    private readonly scenario: string,
-  ) {}
+  constructor(api: Api, tally: Tally, scenario: string) {
+    this.api = api;
+    this.tally = tally;
+    this.scenario = scenario;
+  }
 
   /** Really writes, and gives what the server stored. */
   async write(method: string, path: string, object) {

@@ -65,7 +65,7 @@ describe("generated TypeScript", () => {
     symlinkSync(join(ROOT, "node_modules"), join(dir, "node_modules"));
     const run = execa({ cwd: dir, preferLocal: true, reject: false });
     expect((await run`tsc`).stdout).toBe("");
-    const [lifetime, defaults, plural, built, crd] = JSON.parse((await run`tsx use.mts`).stdout);
+    const [lifetime, defaults, plural, built, crd] = JSON.parse((await run`node use.mts`).stdout);
     expect([lifetime, plural]).toEqual(["1h", "widgets"]);
     expect(Object.entries(defaults.spec)).toEqual([
       ["mode", JSON.parse(NASTY)],

@@ -17,11 +17,13 @@ export interface Reply {
 
 /** Thrown by a route to answer at once. A `violation` is a mistake that no correct client makes. */
 export class Refusal extends Error {
-  constructor(
-    readonly reply: Reply,
-    readonly violation?: string,
-  ) {
+  readonly reply: Reply;
+  readonly violation: string | undefined;
+
+  constructor(reply: Reply, violation?: string) {
     super(`HTTP ${reply.status}`);
+    this.reply = reply;
+    this.violation = violation;
   }
 }
 

@@ -38,7 +38,7 @@ describeWith(["actions-runner"], "GitHub's own runner against the fake", () => {
     const job = await fake.queueJob({ labels: "linux", script: `echo "$GITHUB_REPOSITORY" > ${home}/proof` });
 
     const heard: string[] = [];
-    for (let after = 0; !heard.includes("JobCompleted real succeeded"); ) {
+    for (let after = 0; !heard.includes("JobCompleted real succeeded");) {
       const batch = await session.poll({ after, capacity: 1 });
       if (!batch) throw new Error(`nothing happened: ${runner.log()}`);
       heard.push(...batch.jobs.map(({ type, runnerName, result }) => `${type} ${runnerName} ${result}`.trim()));

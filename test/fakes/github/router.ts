@@ -42,8 +42,10 @@ export class Router {
   latencyMs: number;
   readonly #routes: (Route & { pattern: RegExp })[] = [];
   #rest = { used: 0, resetAt: 0 };
+  readonly context: Context;
 
-  constructor(readonly context: Context) {
+  constructor(context: Context) {
+    this.context = context;
     this.latencyMs = context.world.options.latencyMs ?? 0;
   }
 

@@ -12,7 +12,7 @@ export type RemoteFakeGitHub = Remote & FakeGitHub["addresses"] & { port: number
 export async function spawnFakeGitHub(options: ServerOptions = {}): Promise<RemoteFakeGitHub> {
   const child = fork(join(import.meta.dirname, "main.ts"), {
     cwd: import.meta.dirname,
-    execArgv: ["--import", "tsx"],
+    execArgv: [],
     serialization: "advanced",
   });
   const exited = once(child, "exit");

@@ -38,8 +38,10 @@ export function verifiedClaims(jwt: string, key: KeyLike, algorithm: "RS256" | "
 /** Each token has one kind and one expiry, and is refused on the routes of every other kind. */
 export class Tokens {
   readonly #issued = new Map<string, { kind: TokenKind; subject: string; expiresAt: number }>();
+  readonly world: World;
 
-  constructor(readonly world: World) {
+  constructor(world: World) {
+    this.world = world;
     this.#issued.set(PERSONAL_TOKEN, { kind: "installation", subject: "", expiresAt: Infinity });
   }
 

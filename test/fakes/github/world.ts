@@ -23,8 +23,10 @@ export class World {
   readonly reruns: { runId: number; afterCancel: boolean }[] = [];
   readonly #byName = new Map<string, Runner>();
   #lastId = 100_000_000;
+  readonly options: FakeOptions;
 
-  constructor(readonly options: FakeOptions) {
+  constructor(options: FakeOptions) {
+    this.options = options;
     this.clock = new Clock(options.skewMs);
     this.random = seededRandom(options.seed ?? 1);
     this.timings = { ...TIMINGS, ...options.timings };

@@ -13,8 +13,6 @@ export interface RigOptions {
   v1?: boolean;
   namespaceLabels?: Record<string, string>;
   env?: NodeJS.ProcessEnv;
-  /** The Node that runs the AGC. */
-  node?: string;
 }
 
 export type Rig = Awaited<ReturnType<typeof startRig>>;
@@ -51,7 +49,7 @@ export async function startRig(platform: Platform, namespace: string, options: R
     /** The gateway `main`'s, unless another Deployment is named. */
     async startAgc(name = ownName) {
       const env = { ...QUICK, ...options.env };
-      const agc = await platform.startAgc(namespace, { name, githubUrl: fake.url, env, node: options.node });
+      const agc = await platform.startAgc(namespace, { name, githubUrl: fake.url, env });
       agcs.push(agc);
       if (name === ownName) rig.agc = agc;
       return agc;

@@ -35,7 +35,7 @@ test.each([
 });
 
 /** Exports two spans of one run to a collector of this test's, and gives what arrived. */
-async function exported(protocol: "grpc" | "http", env: Record<string, string> = {}) {
+async function exported(protocol: "grpc" | "http", env: Record<string, string> = {}, config = {}) {
   const arrived: { path: string; body: string }[] = [];
   async function collect(request, response) {
     arrived.push({ path: request.url, body: (await buffer(request)).toString("latin1") });
@@ -54,7 +54,7 @@ async function exported(protocol: "grpc" | "http", env: Record<string, string> =
   const endpoint = `127.0.0.1:${(server.address() as AddressInfo).port}${protocol === "http" ? "/v1/traces" : ""}`;
   const tracing = startTracing(
     endpoint,
-    { namespace: "team", tracesInsecure: true } as never,
+    { namespace: "team", tracesInsecure: true, ...config } as never,
     createLogger({ component: "test" }),
   );
   const run = { owner: "acme", repository: "app", runId: 7 };
@@ -84,6 +84,14 @@ test.each([
   expect(second).toBe(first ?? "a trace id");
 });
 
-test("the sampler is the gateway's", async () => {
-  expect(await exported("http", { OTEL_TRACES_SAMPLER: "always_off" })).toEqual([]);
+test.each([
+  ["always_off", undefined, 0],
+  ["parentbased_always_off", "1", 0],
+  ["parentbased_always_on", "0", 1],
+  ["traceidratio", "0", 0],
+  ["parentbased_traceidratio", "0.000001", 0],
+  ["traceidratio", "0.999999", 1],
+  ["traceidratio", "half", 1],
+])("the sampler %s with %s sends %i batches", async (tracesSampler, tracesSamplerArg, batches) => {
+  expect(await exported("http", {}, { tracesSampler, tracesSamplerArg })).toHaveLength(batches);
 });

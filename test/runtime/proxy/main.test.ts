@@ -15,7 +15,7 @@ const PORTS = { PROXY_PORT: "0", PROXY_HEALTH_PORT: "0", PROXY_METRICS_PORT: "0"
 const LOOPBACK = '{"cidrs":["127.0.0.1/32"]}';
 const pair = await selfSigned("127.0.0.1");
 
-async function start(node, variables = {}) {
+async function start(variables = {}) {
   const dir = scratch();
   project(dir, { ...pair, allowlist: LOOPBACK });
   const env = {
@@ -25,7 +25,7 @@ async function start(node, variables = {}) {
     PROXY_ALLOWLIST_FILE: "allowlist",
     ...variables,
   };
-  const daemon = startDaemon(node, [BUNDLE], { cwd: dir, env });
+  const daemon = startDaemon(process.execPath, [BUNDLE], { cwd: dir, env });
   const destination = await startDestination();
   onTestFinished(async () => {
     await daemon.stop();
@@ -37,45 +37,40 @@ async function start(node, variables = {}) {
   return { dir, daemon, destination, proxy, get, open: () => openTunnel(proxy, destination.authority) };
 }
 
-function programTests(node: () => string) {
-  it("keeps each tunnel's bytes apart while slow clients share its buffer", async () => {
-    const { open, get } = await start(node());
-    const intact = await Promise.all(
-      Array.from({ length: 6 }, async (_, i) => {
-        const data = randomBytes(12_000_000);
-        const socket = (await open()).end(data);
-        await sleep(i * 60);
-        return (await readToEnd(socket)).equals(data);
-      }),
-    );
-    expect(intact).not.toContain(false);
-    expect(await (await get("/metrics")).text()).toContain("\nactions_gateway_proxy_connections_total 6\n");
-  });
+it("keeps each tunnel's bytes apart while slow clients share its buffer", async () => {
+  const { open, get } = await start();
+  const intact = await Promise.all(
+    Array.from({ length: 6 }, async (_, i) => {
+      const data = randomBytes(12_000_000);
+      const socket = (await open()).end(data);
+      await sleep(i * 60);
+      return (await readToEnd(socket)).equals(data);
+    }),
+  );
+  expect(intact).not.toContain(false);
+  expect(await (await get("/metrics")).text()).toContain("\nactions_gateway_proxy_connections_total 6\n");
+});
 
-  it("fails readiness at SIGTERM, still accepts for a while, and exits after its last tunnel", async () => {
-    const { daemon, get, open } = await start(node(), {
-      PROXY_SHUTDOWN_LINGER: "1m",
-      PROXY_SHUTDOWN_DRAIN_TIMEOUT: "5m",
-    });
-    const held = await open();
-    void daemon.stop("SIGTERM");
-    do (await open()).destroy();
-    while ((await get("/readyz")).ok);
-    (await open()).destroy();
-    expect((await get("/healthz")).ok).toBe(true);
-    await sleep(2200);
-    expect(await echo(held)).toBe("ping");
-    held.end();
-    expect(await daemon.exited).toBe(0);
-    expect(daemon.log()).not.toContain("cutting");
+it("fails readiness at SIGTERM, still accepts for a while, and exits after its last tunnel", async () => {
+  const { daemon, get, open } = await start({
+    PROXY_SHUTDOWN_LINGER: "1m",
+    PROXY_SHUTDOWN_DRAIN_TIMEOUT: "5m",
   });
-}
-
-programTests(() => process.execPath);
-describeWith(["node-24"], "on the image's Node", () => programTests(() => tool("node-24")));
+  const held = await open();
+  void daemon.stop("SIGTERM");
+  do (await open()).destroy();
+  while ((await get("/readyz")).ok);
+  (await open()).destroy();
+  expect((await get("/healthz")).ok).toBe(true);
+  await sleep(2200);
+  expect(await echo(held)).toBe("ping");
+  held.end();
+  expect(await daemon.exited).toBe(0);
+  expect(daemon.log()).not.toContain("cutting");
+});
 
 it("takes a new certificate and allowlist without dropping a tunnel, and ignores a broken one", async () => {
-  const { dir, daemon, destination, proxy, open } = await start(process.execPath);
+  const { dir, daemon, destination, proxy, open } = await start();
   const held = await open();
   project(dir, { ...pair, allowlist: "{" });
   await eventually(() => daemon.log().includes("could not reload"));
@@ -90,7 +85,7 @@ it("takes a new certificate and allowlist without dropping a tunnel, and ignores
 });
 
 it("cuts the tunnels that outlast the drain", async () => {
-  const { daemon, open } = await start(process.execPath, { PROXY_SHUTDOWN_DRAIN_TIMEOUT: "100ms" });
+  const { daemon, open } = await start({ PROXY_SHUTDOWN_DRAIN_TIMEOUT: "100ms" });
   await open();
   expect(await daemon.stop("SIGTERM")).toBe(0);
   expect(daemon.log()).toContain('"tunnels":1');
@@ -102,7 +97,7 @@ it("keeps metrics off the health port once they have mutual TLS", async () => {
     PROXY_METRICS_TLS_KEY_FILE: "key",
     PROXY_METRICS_CLIENT_CA_FILE: "cert",
   };
-  const { get } = await start(process.execPath, files);
+  const { get } = await start(files);
   expect((await get("/metrics")).status).toBe(404);
 });
 

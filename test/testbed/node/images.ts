@@ -75,7 +75,7 @@ function runner(): Recipe {
 function product(): Recipe {
   const bundles = ["gmc.js", "agc.js", "proxy.js"].filter((name) => fs.existsSync(join(DIST, name)));
   return {
-    layers: [shell(), { copies: programFiles(tool("node-24"), "/usr/local/bin/node") }],
+    layers: [shell(), { copies: programFiles(process.execPath, "/usr/local/bin/node") }],
     top: {
       copies: Object.fromEntries(bundles.map((name) => [`/app/${name}`, join(DIST, name)])),
       texts: { "/app/package.json": '{"type":"module"}\n' },
