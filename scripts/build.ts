@@ -43,6 +43,8 @@ const rawImports: Plugin = {
 
 /** What these packages import for features that we never ask them for, and that every start would pay to load. */
 const UNUSED_IMPORTS = {
+  // We take only credentials from it, for Node's own HTTP client.
+  "@kubernetes/client-node": /^undici$/,
   // We use oclif's parser, and print help and errors ourselves.
   "@oclif/core":
     /^(?:\.\/help|\.\.\/(?:help\/index|ux|logger)|\.\/errors\/pretty-print|wrap-ansi|@oclif\/core\/package\.json)$/,
@@ -142,7 +144,7 @@ async function buildProgram(name: string): Promise<void> {
   await build({
     ...shared,
     entryPoints: { [name]: `runtime/${name}/main.ts` },
-    plugins: [lazyBuiltins],
+    plugins: [lazyBuiltins, withoutUnusedImports],
     define: await revision(),
   });
 }

@@ -118,9 +118,7 @@ const resourceShapes = new WeakMap<Schema, Shape>();
 export function shapeOf(schema: Schema, resourceRoot = false): Shape {
   const isResource = resourceRoot || schema["x-kubernetes-embedded-resource"] === true;
   const known = isResource ? resourceShapes : shapes;
-  let shape = known.get(schema);
-  if (!shape) known.set(schema, (shape = new Shape(schema, isResource)));
-  return shape;
+  return known.getOrInsertComputed(schema, () => new Shape(schema, isResource));
 }
 
 /** Undefined when CEL cannot see the node. `name` is what messages call an object type. */

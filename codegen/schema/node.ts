@@ -121,11 +121,6 @@ export class SchemaNode {
 export function perNode<T extends object>(compile: (node: SchemaNode) => T): (node: SchemaNode) => T {
   const compiled = new WeakMap<SchemaNode, T>();
   return (node) => {
-    let result = compiled.get(node);
-    if (!result) {
-      result = compile(node);
-      compiled.set(node, result);
-    }
-    return result;
+    return compiled.getOrInsertComputed(node, compile);
   };
 }

@@ -45,7 +45,7 @@ export class Controller {
     this.#queue = new WorkQueue({ name: "fleets", log, concurrency: 8, reconcile: (uid) => this.#reconcile(uid) });
     const writer = new ObjectWriter(client, this.#resource, this.#recorder, caches.fleets);
     const owners = () => [
-      ...(caches.verdicts.list()[0]?.metadata.ownerReferences ?? []),
+      ...caches.verdicts.list().flatMap((verdict) => controllerOf(verdict) ?? []),
       ...caches.workloadPolicies.list().flatMap((policy) => anchorTo(policy) ?? []),
     ];
     const state = new StateStore(agc, owners, signal);

@@ -47,7 +47,10 @@ export function startTracing(endpoint: string, config: Agc["config"], log: Logge
       "service.version": VERSION,
       "k8s.namespace.name": config.namespace,
     }).merge(detectResources({ detectors: [envDetector] })),
-    idGenerator: { generateTraceId: () => traceId ?? random.generateTraceId(), generateSpanId: random.generateSpanId },
+    idGenerator: {
+      generateTraceId: () => traceId ?? random.generateTraceId(),
+      generateSpanId: () => random.generateSpanId(),
+    },
     spanProcessors: [
       new BatchSpanProcessor({ exporter: new (url.pathname === "/" ? GrpcExporter : HttpExporter)({ url: url.href }) }),
     ],

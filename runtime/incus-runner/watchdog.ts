@@ -11,10 +11,7 @@ export function watchOver<W extends Worker>(
   backend: Required<Backend<W>> & { inventory: PolledInventory<W> },
   limitMs: number,
 ): { backend: Backend<W>; wedged: Promise<never> } {
-  let alarm: (error: Error) => void;
-  const wedged = new Promise<never>((_, reject) => {
-    alarm = reject;
-  });
+  const { promise: wedged, reject: alarm } = Promise.withResolvers<never>();
   function timed<T>(what: string, call: Promise<T>): Promise<T> {
     const error = () => new Wedged(`wedged: ${what} has not ended after ${limitMs / 1000} s, and cannot be cancelled`);
     const timer = setTimeout(() => alarm(error()), Math.min(limitMs, MAX_TIMER_MS));

@@ -28,17 +28,13 @@ export abstract class Watcher<T extends KubeObject> {
   #served = false;
   #current = false;
   #broke = false;
-  readonly #synced: Promise<void>;
-  #markSynced = () => {};
+  readonly #synced = Promise.withResolvers<void>();
   readonly #openListeners: (() => void)[] = [];
 
   constructor(client: Client, resource: Resource<T>, options: WatcherOptions) {
     this.client = client;
     this.resource = resource;
     this.options = options;
-    this.#synced = new Promise((resolve) => {
-      this.#markSynced = resolve;
-    });
   }
 
   /** False while an optional kind is not installed. */
@@ -59,8 +55,8 @@ export abstract class Watcher<T extends KubeObject> {
   /** Runs until `signal` aborts. Resolves after the first snapshot, or when aborted before it. */
   start(signal: AbortSignal): Promise<void> {
     setMaxListeners(0, signal);
-    void this.#run(signal).finally(this.#markSynced);
-    return this.#synced;
+    void this.#run(signal).finally(this.#synced.resolve);
+    return this.#synced.promise;
   }
 
   /** Catches up with the collection as it is now, and gives the version to watch from. */
@@ -79,7 +75,7 @@ export abstract class Watcher<T extends KubeObject> {
         if (!listed) {
           this.version = await this.snapshot(signal);
           listed = this.#served = this.#current = true;
-          this.#markSynced();
+          this.#synced.resolve();
         }
         await this.#watch(signal);
       } catch (error) {
@@ -92,7 +88,7 @@ export abstract class Watcher<T extends KubeObject> {
           this.#served = false;
           this.#current = true;
           this.absent();
-          this.#markSynced();
+          this.#synced.resolve();
           await sleep(ABSENT_KIND_POLL_MS, signal);
           continue;
         }

@@ -1,7 +1,6 @@
 import { startRig } from "../runtime/agc/rig.ts";
 import { startPlatform } from "../testbed/agc.ts";
 import { eventually } from "../testbed/process.ts";
-import { tool } from "../testbed/tools.ts";
 import { type Benchmark, percentile, usageOf } from "./harness.ts";
 
 /** Nearly all of its minutes are the API server's. `AG_CASES=10000` is the full run. */

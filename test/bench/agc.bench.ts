@@ -8,7 +8,6 @@ import { createLogger } from "../../runtime/process/logger.ts";
 import { type Rig, startRig } from "../runtime/agc/rig.ts";
 import { startPlatform } from "../testbed/agc.ts";
 import { eventually } from "../testbed/process.ts";
-import { tool } from "../testbed/tools.ts";
 import { type Benchmark, percentile, usageOf } from "./harness.ts";
 
 const SINGLES = 200;

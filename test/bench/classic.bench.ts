@@ -9,7 +9,6 @@ import { selfSigned } from "../support/certificates.ts";
 import { POD_TEMPLATE } from "../support/tenant.ts";
 import { startPlatform } from "../testbed/agc.ts";
 import { eventually } from "../testbed/process.ts";
-import { tool } from "../testbed/tools.ts";
 import { type Benchmark, percentile, usageOf } from "./harness.ts";
 
 const LISTENERS = 1000;

@@ -5,7 +5,6 @@ import { startControlPlane } from "../testbed/control-plane.ts";
 import { IMAGE, RANGES, spawnGmc, startMeta } from "../testbed/gmc.ts";
 import { install } from "../testbed/install.ts";
 import { type Daemon, startDaemon } from "../testbed/process.ts";
-import { tool } from "../testbed/tools.ts";
 import { type Benchmark, usageOf } from "./harness.ts";
 
 /** The Go GMC's figures for 200 new direct gateways on the development machine. `ORIGINAL_GMC=PATH` measures it in this run instead. */

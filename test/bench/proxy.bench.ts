@@ -7,7 +7,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { selfSigned, selfSignedRsa } from "../support/certificates.ts";
 import { echo, openTunnel, startDestination } from "../support/tunnels.ts";
 import { eventually, freePort, startDaemon } from "../testbed/process.ts";
-import { tool } from "../testbed/tools.ts";
 import { type Benchmark, ROOT, usageOf } from "./harness.ts";
 
 /** The Go proxy's figures on the development machine. `ORIGINAL_PROXY=PATH` measures it in this run instead. */

@@ -2,7 +2,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { parseManifests } from "../../codegen/manifests/index.ts";
 import { render } from "../../generated/charts/actions-gateway/index.ts";
@@ -80,7 +80,7 @@ describeWith(["helm"], "our charts", () => {
         answer.objects.filter(({ kind }) => kind.startsWith("Validating")),
       );
     }
-    await fc.assert(fc.asyncProperty(values, agree), { seed: 2, numRuns: 8, examples: [[{}]], endOnFailure: true });
+    await fc.assert(fc.property(values, agree), { seed: 2, numRuns: 8, examples: [[{}]], endOnFailure: true });
   });
 
   test("the v2 chart's function gives what helm template gives", async () => {
@@ -164,12 +164,12 @@ test.each([
 });
 
 /** Each value, by its path, with something to give it other than its default. */
-function* changes(schema, fallback, path: string[] = []) {
+async function* changes(schema, fallback, path: string[] = []) {
   if (schema.properties) {
     for (const key in fallback) yield* changes(schema.properties[key], fallback[key], [...path, key]);
     return;
   }
-  const other = fc.sample(valuesFor(schema), { seed: 1, numRuns: 50 }).find((each) => {
+  const other = (await fc.sample(valuesFor(schema), { seed: 1, numRuns: 50 })).find((each) => {
     const text = JSON.stringify(each);
     return text !== JSON.stringify(fallback) && !["{}", "[]"].includes(text);
   });
@@ -179,9 +179,9 @@ function* changes(schema, fallback, path: string[] = []) {
 test.each([
   ["main", inputs, render],
   ["v2", v2Inputs, renderV2Crds],
-])("every value of the %s chart changes what is installed, or is refused", (_, { schema, defaults }, chart) => {
+])("every value of the %s chart changes what is installed, or is refused", async (_, { schema, defaults }, chart) => {
   const plain = JSON.stringify(chart());
-  const idle = [...changes(schema, defaults)].filter(([, values]) => {
+  const idle = (await Array.fromAsync(changes(schema, defaults))).filter(([, values]) => {
     try {
       return JSON.stringify(chart(values)) === plain;
     } catch {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { Labels } from "../../generated/constants.ts";
 import { useGmc } from "../support/gmc-suite.ts";
@@ -82,7 +82,10 @@ describeWith([...CONTROL_PLANE, "kube-controller-manager"], "the GMC under fault
 
   test("objects deleted in any order and by any policy leave nothing, and nothing sticks", async () => {
     const indexes = [0, 1, 2, 3, 4, 5, 6, 7, 8];
-    const orders = fc.sample(fc.shuffledSubarray(indexes, { minLength: indexes.length }), { seed: SEED, numRuns: 4 });
+    const orders = await fc.sample(fc.shuffledSubarray(indexes, { minLength: indexes.length }), {
+      seed: SEED,
+      numRuns: 4,
+    });
     await Promise.all(
       orders.map(async (order, run) => {
         const { team, objects } = await provisioned(`order-${run}`);
@@ -179,7 +182,7 @@ describeWith([...CONTROL_PLANE, "kube-controller-manager"], "the GMC under fault
       pauseMs: fc.nat(120),
       fault: fc.nat(5),
     });
-    const steps = fc.sample(fc.noBias(step), { seed: SEED, numRuns: 70 });
+    const steps = await fc.sample(fc.noBias(step), { seed: SEED, numRuns: 70 });
     for (const [index, { team, object, action, pauseMs, fault }] of steps.entries()) {
       const objects = objectsOf(teams[team]);
       if (action === "delete") await api.delete(objects[object]);

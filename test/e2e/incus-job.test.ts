@@ -18,7 +18,6 @@ import {
   startIncus,
 } from "../testbed/incus.ts";
 import { eventually } from "../testbed/process.ts";
-import { tool } from "../testbed/tools.ts";
 
 let bed: IncusBed;
 beforeAll(async () => {

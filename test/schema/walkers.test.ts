@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { cloneJson } from "../../codegen/json/index.ts";
 import { describeError } from "../../codegen/schema/field-error.ts";
@@ -21,6 +21,7 @@ describe("pruning", () => {
     expect(prune(schema, { list: [{ name: "a", nmae: "b" }] })).toEqual({
       value: { list: [{ name: "a" }] },
       unknown: [{ path: ["list", 0, "nmae"], knownFields: ["name"] }],
+      strayNull: false,
     });
   });
 
@@ -49,7 +50,7 @@ describe("pruning", () => {
     ]);
   });
 
-  test("changes nothing the second time, for any schema and value", () => {
+  test("changes nothing the second time, for any schema and value", async () => {
     const property = fc.property(fc.integer(), (seed) => {
       const random = seeded(seed, "prune");
       const schema = cloneJson(struct(random, 0, true));
@@ -57,7 +58,7 @@ describe("pruning", () => {
       const twice = prune(schema, once.value, { defaults: true });
       if (!once.malformed) expect([goJson(twice.value), twice.unknown]).toEqual([goJson(once.value), []]);
     });
-    fc.assert(property, { seed: 1, numRuns: 150 });
+    await fc.assert(property, { seed: 1, numRuns: 150 });
   });
 });
 

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Names } from "../../generated/names.ts";
 
@@ -23,12 +23,12 @@ test("a migrated name is shortened only past 52 characters", () => {
   expect(Names.migrated(`${"a".repeat(44)}.${long}`)).toMatch(/^a{44}-[0-9a-f]{6}$/);
 });
 
-test("worker pods have valid names that differ, whatever their owner and id", () => {
+test("worker pods have valid names that differ, whatever their owner and id", async () => {
   const anyText = fc.string({ unit: "binary", maxLength: 80, size: "max" });
   const owner = fc.oneof(anyText, fc.stringMatching(/^[a-z-]{30,60}$/));
   const valid = (set: string, id: string) => {
     expect(Names.workerPod(set, id)).toMatch(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])$/);
     expect(Names.workerPod(set, id)).not.toBe(Names.workerPod(set, `${id} `));
   };
-  fc.assert(fc.property(owner, anyText, valid), { seed: 1, numRuns: 300 });
+  await fc.assert(fc.property(owner, anyText, valid), { seed: 1, numRuns: 300 });
 });

@@ -1,5 +1,5 @@
 import { execa } from "execa";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { dryRun, parseManifests } from "../../../cli/admission/index.ts";
 import { toYamlStream } from "../../../codegen/manifests/index.ts";
@@ -49,11 +49,11 @@ const custom = some({
 });
 
 /** The same objects three times over: as first applied, as somebody else then patched them, and as applied now. */
-function generate(apiVersion: string, kind: string, spec) {
+async function generate(apiVersion: string, kind: string, spec) {
   const versions = fc.array(fc.tuple(spec, metadata), { minLength: 3, maxLength: 3 });
-  return fc
-    .sample(versions, { seed, numRuns })
-    .map((each, i) => each.map(([spec, more]) => object(apiVersion, kind, `n${i}`, { spec }, more)));
+  return (await fc.sample(versions, { seed, numRuns })).map((each, i) =>
+    each.map(([spec, more]) => object(apiVersion, kind, `n${i}`, { spec }, more)),
+  );
 }
 
 // The order of finalizers means nothing, and kubectl does not always send it.
@@ -90,7 +90,10 @@ describeWith([...CONTROL_PLANE, "kubectl"], "compared with kubectl apply", () =>
     const crd = widgetCrd();
     await cluster.api.apply(crd);
     await crdsEstablished(cluster.api, [crd]);
-    const cases = [...generate("apps/v1", "Deployment", deployment), ...generate("example.com/v1", "Widget", custom)];
+    const cases = [
+      ...(await generate("apps/v1", "Deployment", deployment)),
+      ...(await generate("example.com/v1", "Widget", custom)),
+    ];
     await apply(cases.map(([first]) => first));
     const state = [crd];
     for (const [first, patch] of cases) {

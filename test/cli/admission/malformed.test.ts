@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { dryRun } from "../../../cli/admission/index.ts";
 import { cloneJson, getPath } from "../../../codegen/json/index.ts";
@@ -33,7 +33,7 @@ test("an input with a value of the wrong type anywhere still gets a verdict, and
   const places = fc.constantFrom(...pathsIn(objects, []).filter((path) => path.length > 1));
   const junk = fc.constantFrom(null, 1, "", "x", true, [], [null], {}, { constructor: 1 });
   await fc.assert(
-    fc.asyncProperty(places, junk, fc.boolean(), async (path, value, updating) => {
+    fc.property(places, junk, fc.boolean(), async (path, value, updating) => {
       const inputs = cloneJson(objects);
       getPath(inputs, path.slice(0, -1))[path.at(-1)] = value;
       expect(await dryRun(inputs, { state: updating ? objects : [] })).toHaveLength(inputs.length);

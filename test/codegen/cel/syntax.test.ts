@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import {
   children,
@@ -42,9 +42,9 @@ describe("printing", () => {
     }
   });
 
-  test("any string survives being printed", () => {
+  test("any string survives being printed", async () => {
     const place = { at: 0, start: 0, end: 0 };
-    fc.assert(
+    await fc.assert(
       fc.property(fc.string({ unit: "binary" }), (value) => {
         const literal = { type: "string", value } as const;
         expect(parse(print({ ...place, kind: "literal", literal })).ast).toMatchObject({ literal });
@@ -61,9 +61,9 @@ test("every node's range holds exactly that node", () => {
   }
 });
 
-test("an escaped property name leads back to the property", () => {
+test("an escaped property name leads back to the property", async () => {
   const pieces = fc.constantFrom("a", "B", "1", "-", ".", "/", "__", "if", "dash");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit: pieces, minLength: 1 }), (name) => {
       expect(unescapeName(escapeName(`x${name}`))).toBe(`x${name}`);
     }),

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join as joinPath } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import emitCharts from "../../../codegen/chart/index.ts";
 import { buildModel } from "../../../codegen/compile/model.ts";
@@ -181,7 +181,7 @@ const thing = (name: string, body) => ({ apiVersion: "example.com/v1", kind: "Th
 
 describeWith(["helm"], "a compiled chart", () => {
   test("renders the same objects through Helm and through its function, whatever it holds", async () => {
-    const bodies = fc.sample(template, { seed: 7, numRuns: 600 });
+    const bodies = await fc.sample(template, { seed: 7, numRuns: 600 });
     const things = bodies.map((body, index) =>
       index % 5 ? thing(`t${index}`, body) : when(values.flag, thing(`t${index}`, body)),
     );
@@ -189,7 +189,7 @@ describeWith(["helm"], "a compiled chart", () => {
     async function agree(given) {
       expect(await helm(given)).toEqual({ objects: render(given) });
     }
-    await fc.assert(fc.asyncProperty(givenValues, agree), {
+    await fc.assert(fc.property(givenValues, agree), {
       seed: 7,
       numRuns: 20,
       examples: [[{}]],

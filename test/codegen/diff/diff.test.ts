@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { collectDefinitions } from "../../../codegen/definitions/index.ts";
 import { diffDefinitions, sidesOf } from "../../../codegen/diff/index.ts";
@@ -66,7 +66,7 @@ describe("a schema's changes", () => {
     const values = [undefined, -1, 0, 1, 2, 3, 4];
     let proofs = 0;
     await fc.assert(
-      fc.asyncProperty(
+      fc.property(
         rule,
         rule,
         fc.constantFrom("", "&&", "||"),

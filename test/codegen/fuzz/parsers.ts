@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { compile, estimateCost, ruleEnvironment } from "../../../codegen/cel/index.ts";
 import { parseGoDuration, parseSchemaDuration } from "../../../codegen/text/duration.ts";
 import {
@@ -66,7 +66,7 @@ const calls = fc.oneof(
 
 fc.configureGlobal({ seed, numRuns, endOnFailure: true });
 
-fc.assert(
+await fc.assert(
   fc.property(fc.oneof(junk, damaged, damaged, calls), (source) => {
     const compiled = compile(source, environment);
     if (!compiled.ok)
@@ -77,7 +77,7 @@ fc.assert(
   }),
 );
 
-fc.assert(
+await fc.assert(
   fc.property(durations, (text) => {
     const [strict, loose] = [parseGoDuration(text), parseSchemaDuration(text)];
     assert.equal(BigInt.asIntN(64, loose ?? 0n), loose ?? 0n);
@@ -87,7 +87,7 @@ fc.assert(
   }),
 );
 
-fc.assert(
+await fc.assert(
   fc.property(quantities, quantities, (...texts) => {
     const [a, b] = texts.map(parseQuantity);
     if (typeof a === "string" || typeof b === "string") return;

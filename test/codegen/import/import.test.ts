@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { readDefinitions } from "../../../codegen/definitions/files.ts";
 import { collectDefinitions } from "../../../codegen/definitions/index.ts";
@@ -112,7 +112,7 @@ describe("import, then generate", () => {
         )
         .map(([shape, common]) => ({ ...shape, ...common })),
     }));
-    const crds = fc.sample(node, { seed: 11, numRuns: 250 }).map((field, i) => crd(field, {}, `Kind${i}`));
+    const crds = (await fc.sample(node, { seed: 11, numRuns: 250 })).map((field, i) => crd(field, {}, `Kind${i}`));
     const { objects, errors } = await roundTrip(collect(...crds), scratch(), { check: false });
     expect(errors).toEqual([]);
     for (const [i, object] of objects.entries()) expect(object).toEqual(crds[i]);

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import {
   canonicalJson,
@@ -9,13 +9,13 @@ import {
   stringifyJson,
 } from "../../../codegen/json/index.ts";
 
-test("a clone equals its source, and values are equal exactly when their canonical text is", () => {
+test("a clone equals its source, and values are equal exactly when their canonical text is", async () => {
   const small = fc.jsonValue({
     maxDepth: 2,
     stringUnit: fc.constantFrom("a", "__proto__", "constructor"),
     depthSize: "small",
   });
-  fc.assert(
+  await fc.assert(
     fc.property(small, small, (a, b) => {
       expect(JSON.stringify(cloneJson(a))).toBe(JSON.stringify(a));
       expect(jsonEqual(a, cloneJson(a))).toBe(true);

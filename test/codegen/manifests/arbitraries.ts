@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 
 export const SCALARS = String.raw`
   a | b c | a:b | a#b | a - b | é😀 | http://x/y?z=1 | -x | :x | ?x | a,b | a[0] | x{y} | a'b | a"b | = | <<

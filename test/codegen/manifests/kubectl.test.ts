@@ -1,5 +1,5 @@
 import { execa } from "execa";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseManifests, readManifests, toYaml } from "../../../codegen/manifests/index.ts";
 import { scratch } from "../../support/cli.ts";
@@ -46,8 +46,8 @@ describeWith(["kubectl"], "compared with kubectl", () => {
       ]),
     ));
 
-  test("generated documents mean the same, or are refused by both", () =>
-    expectAgreement(fc.sample(specText, { seed, numRuns })));
+  test("generated documents mean the same, or are refused by both", async () =>
+    expectAgreement(await fc.sample(specText, { seed, numRuns })));
 
   test("what YAML 1.2 forbids or allows differently goes kubectl's way", () =>
     expectAgreement([
@@ -98,7 +98,7 @@ describeWith(["kubectl"], "compared with kubectl", () => {
   });
 
   test("kubectl reads back what toYaml writes", async () => {
-    const specs = fc.sample(awkwardJson, { seed, numRuns });
+    const specs = await fc.sample(awkwardJson, { seed, numRuns });
     const { theirs } = await readByBoth(specs.map((spec, i) => head(i) + toYaml({ spec })));
     for (const [i, spec] of specs.entries())
       expect(theirs.get(`n${i}`), toYaml({ spec })).toEqual({ kind: "Probe", spec });

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { canonicalJson } from "../../../codegen/json/index.ts";
 import { toYaml } from "../../../codegen/manifests/index.ts";
@@ -11,10 +11,10 @@ import { awkwardJson, slippedText, specText } from "./arbitraries.ts";
 const seed = Number(process.env.AG_SEED ?? 1);
 const numRuns = Number(process.env.AG_CASES ?? 1000);
 
-test("whatever the quick reader reads, js-yaml reads the same", () => {
+test("whatever the quick reader reads, js-yaml reads the same", async () => {
   const written = awkwardJson.map((spec) => toYaml({ spec }));
   let read = 0;
-  for (const text of fc.sample(fc.oneof(specText, slippedText, written), { seed, numRuns })) {
+  for (const text of await fc.sample(fc.oneof(specText, slippedText, written), { seed, numRuns })) {
     const quick = readPlainYaml(`${text}---\nnext: "'\n`, 0, text.length);
     if (quick === undefined) continue;
     read++;
@@ -33,10 +33,10 @@ const pathsIn = (value, path = []) => [
   ),
 ];
 
-test("the quick reader places every key and value where js-yaml does", () => {
+test("the quick reader places every key and value where js-yaml does", async () => {
   const written = awkwardJson.map((spec) => toYaml({ spec }));
   let placed = 0;
-  for (const text of fc.sample(fc.oneof(specText, slippedText, written), { seed, numRuns: numRuns / 4 })) {
+  for (const text of await fc.sample(fc.oneof(specText, slippedText, written), { seed, numRuns: numRuns / 4 })) {
     const places = new Map();
     const root = readPlainYaml(text, 0, text.length, { places });
     if (!root) continue;

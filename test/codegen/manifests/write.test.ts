@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { load, YAML11_SCHEMA } from "js-yaml";
 import { expect, test } from "vitest";
 import { parseYaml, toYaml, toYamlStream, yamlWriter } from "../../../codegen/manifests/index.ts";
@@ -12,8 +12,8 @@ test("writes block YAML in key order, with quotes only where they are needed", (
   expect(toYamlStream([{ b: 1, a: 2 }, { c: 3 }], { sortKeys: true })).toBe("a: 2\nb: 1\n---\nc: 3\n");
 });
 
-test("a shared object reads back the same at every depth and in every document", () => {
-  fc.assert(
+test("a shared object reads back the same at every depth and in every document", async () => {
+  await fc.assert(
     fc.property(awkwardJson, (shared) => {
       const write = yamlWriter();
       const inner = { shared };

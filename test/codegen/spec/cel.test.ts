@@ -1,5 +1,5 @@
 import { cel } from "actions-gateway/spec";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { compile, policyEnvironment } from "../../../codegen/cel/index.ts";
 
@@ -16,11 +16,11 @@ describe("the cel template", () => {
     );
   });
 
-  it("keeps any text as text", () => {
+  it("keeps any text as text", async () => {
     const awkward = fc.string({
       unit: fc.constantFrom("'", '"', "\\", "\n", "\r", "\0", "`", "$", "{", "/", " ", "é", "😀", "\u2028"),
     });
-    fc.assert(
+    await fc.assert(
       fc.property(fc.oneof(awkward, fc.string({ unit: "grapheme" })), (text) => {
         expect(evaluate(cel`${cel`object.text == ${text}`} && true`.source, { text })).toBe(true);
       }),

@@ -1,5 +1,5 @@
 import { kind, s, version } from "actions-gateway/spec";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { routesOf } from "../../../codegen/compile/routes.ts";
 import { convertWith } from "../../../codegen/conversion/steps.ts";
@@ -41,13 +41,13 @@ describe("declared conversions", () => {
     }
   });
 
-  it("lose nothing on a round trip, and leave the input alone", () => {
+  it("lose nothing on a round trip, and leave the input alone", async () => {
     const spec = fc.record(
       { size: fc.integer(), note: fc.string(), tags: fc.array(fc.string()), limits: fc.constant({}) },
       { requiredKeys: ["size", "limits"], noNullPrototype: true },
     );
     const annotations = fc.constantFrom(undefined, { other: "kept" });
-    fc.assert(
+    await fc.assert(
       fc.property(spec, annotations, fc.constantFrom("v2", "v3", "v1b"), (fields, kept, via) => {
         const input = object("v1", fields, kept);
         const copy = structuredClone(input);

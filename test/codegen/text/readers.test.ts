@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseGoDuration, parseSchemaDuration } from "../../../codegen/text/duration.ts";
 import { isBase64, isDateTime } from "../../../codegen/text/formats.ts";
@@ -51,16 +51,16 @@ test("quantities with absurd exponents still compare at once", () => {
   expect(compareQuantities(quantity("1e2000000000"), quantity("1e-2000000000"))).toBe(1);
 });
 
-test("addresses and times read back as they were written", () => {
+test("addresses and times read back as they were written", async () => {
   const groups = fc.array(fc.constantFrom(0n, 0n, 1n, 0xabcdn), { minLength: 8, maxLength: 8 });
-  fc.assert(
+  await fc.assert(
     fc.property(groups, (parts) => {
       const address: IpAddress = { bits: 128, value: parts.reduce((all, part) => (all << 16n) | part), zone: "" };
       expect(parseIp(formatIp(address))).toEqual(address);
     }),
     { seed: 1 },
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.bigInt(-(10n ** 19n), 10n ** 20n), fc.integer({ min: -900, max: 900 }), (nanos, offset) => {
       expect(parseRfc3339(formatRfc3339({ nanos, offset }))).toEqual({ nanos, offset });
     }),
@@ -81,9 +81,9 @@ const READERS = [
   qualifiedNameErrors,
 ].map((reader) => (text: string) => reader(text));
 
-test("no text makes a reader throw", () => {
+test("no text makes a reader throw", async () => {
   const unit = fc.constantFrom(...Array.from("019af.:/%-+[]@#?eEiKhmT Z\0é😀"), "::", "http://", "%25");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit, size: "medium" }), (text) => {
       for (const reader of READERS) expect(() => reader(text)).not.toThrow();
     }),

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { RE2JS } from "re2js";
 import { expect, test } from "vitest";
 import { readPlainPattern } from "../../../codegen/text/plain-pattern.ts";
@@ -50,14 +50,14 @@ test.each([
   expect(compilePattern(source).test(`${"a".repeat(9000)}!`)).toBe(false);
 });
 
-test("a plain pattern is valid to RE2 and matches the same texts", () => {
+test("a plain pattern is valid to RE2 and matches the same texts", async () => {
   const pieces = String.raw`a b - . ^ $ | ( ) (?: [ [^ ] [a-c] [^b] [-a] [\w-] [+--] [\]] \d \w \s \. \- \\ * + ? {2} {0,1} {2,1} {1,} {02} { } , é`;
   const source = fc.string({ unit: fc.constantFrom(...pieces.split(" ")), minLength: 1, maxLength: 7 });
   const text = fc.string({ unit: fc.constantFrom(...Array.from("aab-c1 ,.]\\\n\r\vé😀")), maxLength: 5 });
-  const texts = fc.sample(text, { seed: 1, numRuns: 60 });
+  const texts = await fc.sample(text, { seed: 1, numRuns: 60 });
   const numRuns = Number(process.env.AG_CASES ?? 2500);
   let native = 0;
-  for (const each of fc.sample(source, { seed: 1, numRuns }).flatMap((body) => [body, `^${body}$`])) {
+  for (const each of (await fc.sample(source, { seed: 1, numRuns })).flatMap((body) => [body, `^${body}$`])) {
     const plain = readPlainPattern(each);
     const re2 = plain && RE2JS.compile(each);
     if (!plain?.native) continue;

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { WorkerDefaults } from "../../../generated/constants.ts";
 import { wasCutShort } from "../../../runtime/agc/job-secrets.ts";
@@ -113,7 +113,7 @@ test("a tier overrides the template's class, and tiers out of order still have a
   expect([{ priorityTiers }, {}, { minRunners: 15 }].map((spec) => fleetWith(spec).ceiling)).toEqual([5, 10, 15]);
 });
 
-test("whatever a set is called, its pods have valid names that it knows for its own", () => {
+test("whatever a set is called, its pods have valid names that it knows for its own", async () => {
   const names = fc.stringMatching(/^[a-z0-9][a-z0-9.-]{0,50}[a-z0-9]$/, { size: "max" });
   const property = fc.property(names, (name) => {
     const backend = podBackend({ fleet: fleetWith({}, name) } as never, undefined as never, name);
@@ -125,7 +125,7 @@ test("whatever a set is called, its pods have valid names that it knows for its 
       false,
     ]);
   });
-  fc.assert(property, { seed });
+  await fc.assert(property, { seed });
 });
 
 test("a sidecar blocks reaping unless it is native or declared", () => {

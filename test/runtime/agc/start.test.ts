@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { createServer as createHttp2Server } from "node:http2";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
+import { diag } from "@opentelemetry/api";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { startTracing } from "../../../runtime/agc/tracing.ts";
 import { createLogger } from "../../../runtime/process/logger.ts";
@@ -50,7 +51,7 @@ async function exported(protocol: "grpc" | "http", env: Record<string, string> =
   await once(server.listen(0, "127.0.0.1"), "listening");
   for (const [name, value] of Object.entries({ grpc_proxy: "", https_proxy: "", http_proxy: "", ...env }))
     vi.stubEnv(name, value);
-  onTestFinished(() => void (server.close(), vi.unstubAllEnvs()));
+  onTestFinished(() => void (server.close(), diag.disable(), vi.unstubAllEnvs()));
   const endpoint = `127.0.0.1:${(server.address() as AddressInfo).port}${protocol === "http" ? "/v1/traces" : ""}`;
   const tracing = startTracing(
     endpoint,

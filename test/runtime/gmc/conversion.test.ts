@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { request } from "node:http";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { answerConversion, conversionRoutes, MAX_REVIEW_BYTES } from "../../../runtime/gmc/conversion.ts";
 import { createLogger } from "../../../runtime/process/logger.ts";
@@ -33,7 +33,7 @@ test("answers a review with every object, in order", async () => {
   });
 });
 
-test("a v2alpha1 set comes back from v2beta1 as it was", () => {
+test("a v2alpha1 set comes back from v2beta1 as it was", async () => {
   const spec = fc.record({
     acquisitionProtocol: fc.constantFrom("Classic", "ScaleSet"),
     maxListeners: fc.integer({ min: 1 }),
@@ -43,7 +43,7 @@ test("a v2alpha1 set comes back from v2beta1 as it was", () => {
     const set = runnerSet(ALPHA, fields, { annotations: given });
     expect(convert(ALPHA, ...convert(BETA, set).convertedObjects).convertedObjects).toEqual([set]);
   };
-  fc.assert(fc.property(spec, annotations, roundTrip), { seed: 1 });
+  await fc.assert(fc.property(spec, annotations, roundTrip), { seed: 1 });
 });
 
 test("a failure names the object and the cause, and converts nothing", () => {

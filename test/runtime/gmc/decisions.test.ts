@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { settings } from "../../../generated/components/gmc.ts";
 import { EnterpriseAddresses, enterpriseHost } from "../../../runtime/gmc/addresses/enterprise.ts";
@@ -22,7 +22,7 @@ describe("a scale-set label", () => {
     expect(new Set(urls.map((url) => labelClaim(`https://${url}`, "gpu"))).size).toBe(4);
   });
 
-  test("always has one owner, who keeps it, and whose departure is announced to the rest", () => {
+  test("always has one owner, who keeps it, and whose departure is announced to the rest", async () => {
     const steps = fc.array(fc.tuple(fc.constantFrom("a", "b", "c", "d"), fc.constantFrom("x", "y", undefined)));
     const property = fc.property(steps, (changes) => {
       const claims = new LabelClaims();
@@ -41,7 +41,7 @@ describe("a scale-set label", () => {
         }
       }
     });
-    fc.assert(property, { seed: 1, numRuns: 100 });
+    await fc.assert(property, { seed: 1, numRuns: 100 });
   });
 });
 

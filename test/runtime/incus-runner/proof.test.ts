@@ -1,6 +1,6 @@
 import { createHash, createPrivateKey, createPublicKey, generateKeyPairSync, sign } from "node:crypto";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { launchDigest, profileDigest } from "../../../runtime/incus-runner/incus/digests.ts";
 import { readKey, signProof, verifyProof } from "../../../runtime/incus-runner/proof/envelope.ts";
@@ -75,14 +75,14 @@ test("a proof is plain DSSE, and verifying gives back its very bytes", () => {
   expect(verify(`\uFEFF${JSON.stringify(envelope(exact), undefined, 2)}\r\n`).payload.toString()).toBe(exact);
 });
 
-test("no changed byte of a payload verifies", () => {
+test("no changed byte of a payload verifies", async () => {
   const good = envelope(JSON.stringify(proof()));
   const property = fc.property(fc.nat(), fc.integer({ min: 1, max: 255 }), (position, flip) => {
     const payload = Buffer.from(good.payload, "base64");
     payload[position % payload.length] ^= flip;
     expect(() => verify({ ...good, payload: payload.toString("base64") })).toThrow("signature does not match");
   });
-  fc.assert(property, { seed: 1, numRuns: 50 });
+  await fc.assert(property, { seed: 1, numRuns: 50 });
 });
 
 test.each<[string, (good: ReturnType<typeof envelope>) => object | string]>([

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { type QueueOptions, WorkQueue } from "../../../runtime/kube/queue.ts";
 import { recordingLog } from "./support.ts";
@@ -16,7 +16,7 @@ function started(reconcile: QueueOptions["reconcile"], options: Partial<QueueOpt
 
 test("every add is followed by a run, and no key runs twice at once", async () => {
   const adds = fc.array(fc.tuple(fc.constantFrom("a", "b", "c", "d"), fc.nat(15)), { maxLength: 30 });
-  const property = fc.asyncProperty(adds, async (steps) => {
+  const property = fc.property(adds, async (steps) => {
     const [owed, running] = [new Set<string>(), [] as string[]];
     let overlapped = false;
     const queue = started(async (key) => {

@@ -1,11 +1,11 @@
 import { BlockList } from "node:net";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { AddressSet, formatIp, mergeCidrs, parseCidr, parseIp } from "../../../runtime/process/ip.ts";
 
-it("reads every spelling of an IPv6 address as a URL does", () => {
+it("reads every spelling of an IPv6 address as a URL does", async () => {
   const canonical = (text) => new URL(`http://[${text}]`).hostname.slice(1, -1);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.ipV6(), (text) => {
       fc.pre(!canonical(text).startsWith("::ffff:"));
       expect(formatIp(parseIp(text))).toBe(canonical(text));
@@ -34,9 +34,9 @@ it.each([
   "::ffff:1.1.1.1/8",
 ])("refuses the range %j", (text) => expect(() => parseCidr(text)).toThrow("is not a CIDR range"));
 
-it("merges ranges without gaining or losing an address", () => {
+it("merges ranges without gaining or losing an address", async () => {
   const cidr = fc.tuple(fc.nat(255), fc.integer({ min: 25, max: 32 }));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(cidr, { maxLength: 12 }), (ranges) => {
       const oracle = new BlockList();
       for (const [last, length] of ranges) oracle.addSubnet(`192.0.2.${last}`, length);

@@ -7,8 +7,6 @@ import { ROOT, scratch } from "../../support/cli.ts";
 import { echo, openTunnel, readToEnd, requestTunnel, startDestination } from "../../support/tunnels.ts";
 import { project } from "../../support/volumes.ts";
 import { eventually, startDaemon } from "../../testbed/process.ts";
-import { describeWith } from "../../testbed/suite.ts";
-import { tool } from "../../testbed/tools.ts";
 
 const BUNDLE = join(ROOT, "dist/proxy.js");
 const PORTS = { PROXY_PORT: "0", PROXY_HEALTH_PORT: "0", PROXY_METRICS_PORT: "0" };

@@ -1,5 +1,5 @@
 import { isIPv6 } from "node:net";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { MAX_HEADER_BYTES, RequestReader } from "../../../runtime/proxy/request.ts";
 
@@ -62,13 +62,13 @@ it("limits the header but not what follows it", () => {
   }
 });
 
-it("gives mutated requests one verdict however they are split, and only ever a plain host", () => {
+it("gives mutated requests one verdict however they are split, and only ever a plain host", async () => {
   const seeds = ["CONNECT api.github.com:443 HTTP/1.1\r\nHost: x\r\n\r\nhello", "CONNECT [2001:db8::1]:8 HTTP/1.0\n\n"];
   const byte = fc.oneof(fc.nat(255).map(String.fromCharCode), fc.constantFrom(..."\r\n :.[]@/%0a".split(""), ""));
   const edits = fc.array(fc.tuple(fc.nat(60), fc.nat(2), byte), { maxLength: 4 });
   const sizes = fc.array(fc.integer({ min: 1, max: 20 }), { minLength: 1, maxLength: 5 });
   const verdicts = new Set();
-  fc.assert(
+  await fc.assert(
     fc.property(fc.constantFrom(...seeds), edits, sizes, (seed, changes, pieces) => {
       const text = changes.reduce((t, [at, cut, put]) => t.slice(0, at) + put + t.slice(at + cut), seed);
       const whole = read(text);

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { metrics as descriptors } from "../../../generated/components/proxy.ts";
 import { createLogger } from "../../../runtime/process/logger.ts";
@@ -182,7 +182,7 @@ describe.each(["TLS", "plain"])("over %s", (kind) => {
       ending: fc.constantFrom("finish", "finish", "vanish"),
     });
     const statuses = new Set();
-    for (const { edits, splitAt, ending } of fc.sample(fc.noBias(request), { seed: 7, numRuns: 300 })) {
+    for (const { edits, splitAt, ending } of await fc.sample(fc.noBias(request), { seed: 7, numRuns: 300 })) {
       const text = edits.reduce(
         (t, [at, cut, put]) => t.slice(0, at) + put + t.slice(at + cut),
         connectRequest(authority),

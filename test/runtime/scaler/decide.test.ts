@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { decide } from "../../../runtime/scaler/decide.ts";
 import { isDead } from "../../../runtime/scaler/roster.ts";
@@ -44,7 +44,7 @@ const situation = fc.record({
   headroom: fc.oneof(small, fc.constant(Infinity)),
 });
 
-test("in any state, a plan keeps the ceiling, fences before it removes, and leaves busy runners alone", () => {
+test("in any state, a plan keeps the ceiling, fences before it removes, and leaves busy runners alone", async () => {
   const property = fc.property(situation, (given) => {
     const { create, occupied, capacity, steps, wakeAt } = decide(given);
     const { policy, mode, headroom, now } = given;
@@ -65,5 +65,5 @@ test("in any state, a plan keeps the ceiling, fences before it removes, and leav
       if (policy.scaleDown === "known-idle") expect([runner.session, runner.worker?.phase]).toEqual(["now", "running"]);
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 1500 });
+  await fc.assert(property, { seed: 1, numRuns: 1500 });
 });
