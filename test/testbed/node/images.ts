@@ -71,7 +71,7 @@ function runner(): Recipe {
   };
 }
 
-/** What the Dockerfile builds, from the bundles in dist/ and conda-forge's Node. */
+/** What the Dockerfile builds, from the bundles in dist/ and this Node. */
 function product(): Recipe {
   const bundles = ["gmc.js", "agc.js", "proxy.js"].filter((name) => fs.existsSync(join(DIST, name)));
   return {
