@@ -23,13 +23,15 @@ export default defineProject({ kinds, policies });
 const benchmark: Benchmark = ({ dir, report }) => {
   const out = join(dir, "out");
   const before = () => rmSync(out, { recursive: true, force: true });
-  const generate = (cwd: string, flags: string[] = [], runs = 9) =>
-    timeAg(["generate", "--out", out, ...flags], { cwd, before, runs });
+  const env = { NODE_DISABLE_COMPILE_CACHE: "1" };
+  const generate = (cwd: string, flags: string[] = [], options = {}) =>
+    timeAg(["generate", "--out", out, ...flags], { cwd, before, env, ...options });
 
-  report({ name: "`ag --help`", ...timeAg(["--help"]), atMost: 2.5 });
+  report({ name: "`ag --help`", ...timeAg(["--help"], { env }), atMost: 2.5 });
   report({ name: "Our API, everything", ...generate(ROOT), atMost: 15 });
+  report({ name: "The same, with Node's compile cache", ...generate(ROOT, [], { env: {} }) });
   before();
-  report({ name: "Our API, peak memory", ...peakMemory(["generate", "--out", out], { cwd: ROOT }), atMost: 170 });
+  report({ name: "Our API, peak memory", ...peakMemory(["generate", "--out", out], { cwd: ROOT, env }), atMost: 170 });
   report({ name: "Our API, `--only crds`", ...generate(ROOT, ["--only", "crds"]), atMost: 6.5 });
 
   // controller-gen needs a checkout of the original, and Go on PATH.
@@ -37,7 +39,7 @@ const benchmark: Benchmark = ({ dir, report }) => {
   if (CONTROLLER_GEN && ORIGINAL_SOURCE) {
     const against = (flags: string[], generators: string[], folders: string[]) => {
       const args = [...generators, ...folders.map((folder) => `paths=./${folder}/...`), `output:dir=${out}`];
-      const options = { cwd: ROOT, peerCwd: ORIGINAL_SOURCE, before };
+      const options = { cwd: ROOT, peerCwd: ORIGINAL_SOURCE, before, env };
       return speedAgainst([CONTROLLER_GEN, ...args], ["generate", "--out", out, ...flags], options);
     };
     const all = against([], ["crd", "rbac:roleName=a", "webhook", "object"], ["api", "cmd/agc", "cmd/gmc"]);
@@ -47,7 +49,7 @@ const benchmark: Benchmark = ({ dir, report }) => {
 
   const [small, large] = [7, 70].map((count) => {
     writeFiles(dir, { [`${count}/ag.config.ts`]: project(count) });
-    const time = generate(join(dir, String(count)), [], 3);
+    const time = generate(join(dir, String(count)), [], { runs: 3 });
     report({ name: `${count} kinds with pod templates`, ...time });
     return time.value;
   });
