@@ -9,7 +9,7 @@ import { FOREIGN_KINDS } from "./cases/gmc.ts";
 import { cases } from "./cases/index.ts";
 import { NAMESPACES } from "./cases/namespaces.ts";
 import { ALPHA, BETA, gateway, openCrd, patched, runnerSet, V1, v1Gateway } from "./cases/objects.ts";
-import { values } from "./cases/tenants.ts";
+import { values } from "./cases/tenant-parts.ts";
 
 const dryRun = { query: { dryRun: "All", fieldValidation: "Strict" } };
 

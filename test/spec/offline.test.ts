@@ -9,7 +9,7 @@ import { FOREIGN_KINDS } from "./cases/gmc.ts";
 import { cases } from "./cases/index.ts";
 import { NAMESPACES } from "./cases/namespaces.ts";
 import { openCrd, patched } from "./cases/objects.ts";
-import { values } from "./cases/tenants.ts";
+import { values } from "./cases/tenant-parts.ts";
 
 const cluster = createCluster({ conversions: { "runnersets.actions-gateway.com": convert } });
 const definitions = await Promise.all(crds.map((crd) => crd.load()));

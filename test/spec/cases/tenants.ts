@@ -1,95 +1,29 @@
 import { type Case, DELETE, specs } from "./case.ts";
+import { ALPHA, BETA, clusterTemplate, gateway, pod, proxy, runner, runnerSet, template } from "./objects.ts";
 import {
-  ALPHA,
-  BETA,
-  clusterTemplate,
-  gateway,
-  group,
-  pod,
-  proxy,
-  runner,
-  runnerGroup,
-  runnerSet,
-  template,
-  tier,
-  v1Gateway,
-} from "./objects.ts";
-
-const memoryLimit = (memory: string | number) => ({ resources: { limits: { memory } } });
-
-/** What the policies are rendered with for these cases. */
-export const values = {
-  allowedPriorityClasses: ["build"],
-  allowedInfraPriorityClasses: ["infra"],
-  allowedEgressFQDNs: ["*.Example.com.", "registry.npmjs.org"],
-  allowedEgressCIDRs: ["10.8.0.0/16", "fd00::/32"],
-};
-
-const relabelled = { metadata: { labels: { touched: "yes" } } };
-const privileged = { name: "dind", securityContext: { privileged: true } };
-
-function by(policy: string, says: string, warns?: true) {
-  const make =
-    (stored?: true) =>
-    (promise: string, object, admitted, refused): Case => ({
-      promise,
-      object,
-      stored,
-      admitted,
-      refused,
-      by: { policy, warns },
-      says,
-    });
-  return { onCreate: make(), onUpdate: make(true) };
-}
-
-const workerClass = by("priorityclass-allowlist-guard", "allowedPriorityClasses");
-const infraClass = by("infra-priorityclass-guard", "allowedInfraPriorityClasses");
-const proxyEnv = by("runner-template-guard", "reserved for the AGC");
-const privilege = by("runner-template-guard", "privileged container");
-const reserved = by("reserved-namespace-guard", "this one is reserved");
-const backend = by("egress-proxy-guard", "needs a backend");
-const domains = by("egress-proxy-guard", "allowedEgressFQDNs");
-const ranges = by("egress-proxy-guard", "allowedEgressCIDRs");
-const bypass = by("egress-proxy-guard", "around the proxy");
-
-const tiers = (...names: string[]) => ({ priorityTiers: names.map((name, index) => tier(name, index + 1)) });
-const podClass = (priorityClassName: string) => pod({ priorityClassName });
-const scheduled = (priorityClassName: string) => ({ scheduling: { priorityClassName } });
-const withEnv = (...names: string[]) => ({ ...runner, env: names.map((name) => ({ name })) });
-const lists = (field: string, ...entries: string[]) => specs(...entries.map((entry) => ({ [field]: [entry] })));
-const inNamespace = (...names: string[]) => names.map((namespace) => ({ metadata: { namespace } }));
-
-const HARMLESS = [
-  "10.0.0.0/8",
-  "10.1.2.3",
-  "fd00::/8",
-  "::1",
-  ".svc",
-  "hub.com",
-  "notgithub.com",
-  "x.api.github.com",
-  "",
-];
-const BYPASSING = [
-  "github.com",
-  " .GitHub.com",
-  "com",
-  "githubusercontent.com",
-  "ghcr.io",
-  "*",
-  "*.github.com",
-  "github.com:443",
-  "a.test,github.com",
-];
-
-const reservedCase = (object) =>
-  reserved.onCreate(
-    "stays out of system namespaces",
-    object,
-    inNamespace("default"),
-    inNamespace("kube-system", "kube-public", "gmc-system"),
-  );
+  BYPASSING,
+  backend,
+  by,
+  bypass,
+  domains,
+  HARMLESS,
+  infraClass,
+  lists,
+  many,
+  memoryLimit,
+  podClass,
+  privilege,
+  privileged,
+  proxyEnv,
+  ranges,
+  relabelled,
+  reserved,
+  reservedCase,
+  scheduled,
+  tiers,
+  withEnv,
+  workerClass,
+} from "./tenant-parts.ts";
 
 function v2(version: string): Case[] {
   const byName = proxy(version, { egressPolicyMode: "CalicoFQDN" });
@@ -203,11 +137,11 @@ function v2(version: string): Case[] {
     domains.onCreate(
       "asks only for allowed domains",
       byName,
-      lists("destinationFQDNs", "example.com", "*.a.EXAMPLE.com.", ".example.com", "registry.npmjs.org"),
+      lists("destinationFQDNs", "example.com", "*.a.EXAMPLE.com.", ".example.com", "registry.packages.test"),
       lists(
         "destinationFQDNs",
         "badexample.com",
-        "npmjs.org",
+        "packages.test",
         "example.com.evil.test",
         "evil.test,a.example.com",
         "*",
@@ -283,136 +217,12 @@ const conversionCases = [
   ),
 ];
 
-const v1 = (says: string) => by("v1-gateway-guard", says);
-const profile = (securityProfile: string | null) => ({ securityProfile });
-const groups = (...list: object[]) => ({ runnerGroups: list.map((fields) => ({ ...group, ...fields })) });
-const noProxy = (...entries: string[]) => entries.map((entry) => ({ spec: { proxy: { noProxyCIDRs: [entry] } } }));
-const downgrade = (key: string, value: string) => ({
-  metadata: { annotations: { [key]: value } },
-  spec: profile("baseline"),
-});
-const dind = pod({ initContainers: [privileged] });
-
-const v1Cases = [
-  reservedCase(v1Gateway()),
-  workerClass.onCreate(
-    "names only worker classes",
-    runnerGroup(),
-    specs(tiers("build"), podClass("build")),
-    specs(tiers("x"), tiers(""), podClass("x")),
-  ),
-  v1("needs the namespace label").onCreate(
-    "is privileged only with a grant, in either domain",
-    v1Gateway(profile("privileged")),
-    inNamespace("granted", "granted-v1"),
-    inNamespace("tenant"),
-  ),
-  v1("needs the namespace label").onUpdate(
-    "stays editable when its grant is gone",
-    v1Gateway(profile("privileged")),
-    specs({ logLevel: "debug" }),
-    [],
-  ),
-  v1("a downgrade").onUpdate(
-    "lowers its profile only on purpose",
-    v1Gateway(profile("restricted")),
-    [
-      downgrade("actions-gateway.com/allow-profile-downgrade", "allowed"),
-      downgrade("actions-gateway.github.com/allow-profile-downgrade", "true"),
-      DELETE,
-    ],
-    [
-      ...specs(profile("baseline"), profile(null)),
-      downgrade("actions-gateway.com/allow-profile-downgrade", "no"),
-      { spec: null },
-    ],
-  ),
-  v1("a downgrade").onUpdate(
-    "raises its profile freely",
-    v1Gateway({}, { namespace: "granted" }),
-    specs(profile("restricted")),
-    specs(profile("privileged")),
-  ),
-  v1("a privileged container").onCreate(
-    "has privileged containers only under that profile",
-    v1Gateway({}, { namespace: "granted" }),
-    specs({ ...groups(dind), ...profile("privileged") }),
-    specs(groups({}, dind), groups(pod({ containers: [privileged] }))),
-  ),
-  v1("a privileged container").onUpdate(
-    "cannot leave the privileged profile and keep its containers",
-    v1Gateway({ ...groups(dind), ...profile("privileged") }),
-    specs({ ...groups({}), ...profile("baseline") }),
-    specs(profile("baseline")),
-  ),
-  v1("allowedPriorityClasses").onCreate(
-    "names only worker classes",
-    v1Gateway(),
-    specs(groups(tiers("build"))),
-    specs(groups({}, tiers("x")), groups(podClass("x"))),
-  ),
-  v1("allowedPriorityClasses").onUpdate(
-    "keeps a class only in the group that had it",
-    v1Gateway(groups(tiers("old"))),
-    specs(groups({ runnerLabels: ["arm"] }, tiers("old"))),
-    specs(groups(tiers("old"), { runnerLabels: ["arm"], ...tiers("old") })),
-  ),
-  v1("around the proxy").onCreate(
-    "keeps its own GitHub host on the proxy",
-    v1Gateway({ gitHubURL: "https://GHES.corp.test:8443/acme" }),
-    noProxy(...HARMLESS, "other.corp.test"),
-    noProxy(...BYPASSING, "ghes.corp.test", ".corp.test"),
-  ),
-  v1("around the proxy").onUpdate(
-    "cannot move under an entry it had",
-    v1Gateway({ proxy: { noProxyCIDRs: ["corp.test"] } }),
-    specs({ gitHubURL: "https://github.com/other" }),
-    specs({ gitHubURL: "https://ghes.corp.test/acme" }),
-  ),
-  by("v1-gateway-advice", "may be killed under load", true).onCreate(
-    "is warned of too little memory",
-    v1Gateway(),
-    specs({}, { proxy: memoryLimit("96Mi") }),
-    specs({ proxy: memoryLimit("64Mi") }),
-  ),
-  by("v1-gateway-advice", "has no cpu", true).onCreate(
-    "is warned of requests without a CPU",
-    v1Gateway(),
-    specs(
-      {},
-      { proxy: { resources: { requests: { cpu: 1 } } } },
-      { proxy: { resources: { limits: { memory: "1Gi" } } } },
-    ),
-    specs({ proxy: { resources: { requests: { memory: "1Gi" } } } }),
-  ),
-];
-
-const many = (count: number, make: (index: number) => unknown) =>
-  Array.from({ length: count }, (_, index) => make(index));
 const busy = (index: number) => ({ ...withEnv(...many(100, (each) => `VARIABLE_${each}`)), name: `c${index}` });
-const domainList = (...last: string[]) => [...many(2000, (index) => `host-${index}.corp.test`), ...last];
-const groupList = (...last: object[]) =>
-  groups(...many(500, (index) => ({ runnerLabels: [`l${index}`], ...tiers("build") })), ...last);
+const largeCase = proxyEnv.onCreate(
+  "with 10,000 variables is judged within the cost limit",
+  template(BETA),
+  specs(pod({ initContainers: many(100, busy) })),
+  specs(pod({ initContainers: [...many(100, busy), withEnv("NO_PROXY")] })),
+);
 
-const largeCases = [
-  proxyEnv.onCreate(
-    "with 10,000 variables is judged within the cost limit",
-    template(BETA),
-    specs(pod({ initContainers: many(100, busy) })),
-    specs(pod({ initContainers: [...many(100, busy), withEnv("NO_PROXY")] })),
-  ),
-  v1("around the proxy").onCreate(
-    "with 2,000 entries is judged within the cost limit",
-    v1Gateway(),
-    specs({ proxy: { noProxyCIDRs: domainList() } }),
-    specs({ proxy: { noProxyCIDRs: domainList("github.com") } }),
-  ),
-  v1("allowedPriorityClasses").onCreate(
-    "with 500 groups is judged within the cost limit",
-    v1Gateway(),
-    specs(groupList()),
-    specs(groupList(tiers("x"))),
-  ),
-];
-
-export const tenantCases: Case[] = [...v2(ALPHA), ...v2(BETA), ...conversionCases, ...v1Cases, ...largeCases];
+export const tenantCases: Case[] = [...v2(ALPHA), ...v2(BETA), ...conversionCases, largeCase];
