@@ -29,14 +29,17 @@ const larger = (a: Quantity, b: Quantity): Quantity => (compareQuantities(a, b) 
 
 /** The most that a pod's containers ask for at any one time. */
 function peakRequest(spec: V1PodSpec, name: string): Quantity {
+  const requestOf = ({ resources }: V1Container) => amount(resources?.requests, name);
+  // A sum is spelt as its first term is, so the terms come in the server's order.
+  let total = (spec.containers ?? []).map(requestOf).reduce(addQuantities, ZERO);
   let [sidecars, peak] = [ZERO, ZERO];
-  for (const { resources, restartPolicy } of spec.initContainers ?? []) {
-    const running = addQuantities(sidecars, amount(resources?.requests, name));
-    if (restartPolicy === "Always") sidecars = running;
-    peak = larger(peak, running);
+  for (const container of spec.initContainers ?? []) {
+    const own = requestOf(container);
+    if (container.restartPolicy === "Always")
+      [total, sidecars] = [addQuantities(total, own), addQuantities(sidecars, own)];
+    else peak = larger(peak, addQuantities(own, sidecars));
   }
-  const requests = (spec.containers ?? []).map(({ resources }) => amount(resources?.requests, name));
-  return larger(requests.reduce(addQuantities, sidecars), peak);
+  return larger(total, peak);
 }
 
 /** The defaults that a Pod gets and a pod template does not. */

@@ -179,9 +179,11 @@ export class SchemaMap extends MapView {
 }
 
 /** The server hashes set members as Go values, so 1.0 is not the 1 in the JSON, and a list or object is a panic. */
-function setMember(data: Value): Value {
+function setMember(data: Value, soughtIn?: Set<Value>): Value {
   if (isArray(data) || isJsonObject(data) || data instanceof Uint8Array) {
-    throw new Abort(`internal error: runtime error: hash of unhashable type ${goType(data)}`);
+    // Go words it another way when it searches an empty map.
+    const panic = soughtIn?.size === 0 ? "hash of unhashable type:" : "runtime error: hash of unhashable type";
+    throw new Abort(`internal error: ${panic} ${goType(data)}`);
   }
   return data instanceof WholeDouble ? `${data.value}.0` : data;
 }
@@ -215,7 +217,10 @@ class SchemaList extends ListView {
   }
 
   private get members(): Set<Value> {
-    this.knownMembers ??= new Set(this.data.map(setMember));
+    if (this.knownMembers) return this.knownMembers;
+    // Kept even if a member panics, as on the server.
+    this.knownMembers = new Set();
+    for (const item of this.data) this.knownMembers.add(setMember(item));
     return this.knownMembers;
   }
 
@@ -236,7 +241,7 @@ class SchemaList extends ListView {
     const listType = this.shape.schema["x-kubernetes-list-type"];
     if (listType === "set") {
       const { members } = this;
-      return itemsOf(other).every((item) => members.has(setMember(unwrapped(item))));
+      return itemsOf(other).every((item) => members.has(setMember(unwrapped(item), members)));
     }
     const byKey = listType === "map" ? new Map(this.data.map((item, i) => [this.keyOf(item), i])) : undefined;
     for (const [position, theirs] of itemsOf(other).entries()) {
@@ -254,7 +259,7 @@ class SchemaList extends ListView {
     const places = listType === "map" ? new Map(joined.map((item, i) => [this.keyOf(item), i])) : undefined;
     const members = listType === "set" ? this.members : undefined;
     for (const item of itemsOf(other).map(unwrapped)) {
-      if (members?.has(setMember(item))) continue;
+      if (members?.has(setMember(item, members))) continue;
       // As on the server, this list too takes the item for a member from now on.
       members?.add(setMember(item));
       joined[places?.get(this.keyOf(item)) ?? joined.length] = item;

@@ -23,6 +23,11 @@ const properties = {
     { rule: "size(self + ['x']) == 2" },
     { rule: "self == ['x']" },
   ),
+  records: ruled(
+    setOf({ type: "object", "x-kubernetes-map-type": "atomic" }),
+    { rule: "self + self == self" },
+    { rule: "self == self" },
+  ),
   closed: { type: "object", additionalProperties: false },
   open: { type: "object", additionalProperties: true },
   free: { "x-kubernetes-preserve-unknown-fields": true },
@@ -72,6 +77,20 @@ const DEFINITION = {
   },
 };
 
+const asking = (name: string, memory: string) => ({ name, image: "a", resources: { requests: { memory } } });
+/** Its own request is a sum of quantities in two notations. */
+const POD = {
+  apiVersion: "v1",
+  kind: "Pod",
+  metadata: { name: "summed", namespace: "default" },
+  spec: {
+    automountServiceAccountToken: false,
+    resources: { limits: { memory: "1Gi" } },
+    initContainers: [{ ...asking("side", "1e3"), restartPolicy: "Always" }],
+    containers: [asking("main", "500m")],
+  },
+};
+
 function costlyPolicy(name: string, spec: object) {
   const resourceRules = [
     { apiGroups: [GROUP], apiVersions: ["v1"], resources: ["corners"], operations: ["CREATE"], resourceNames: [name] },
@@ -114,6 +133,11 @@ export async function compareCorners(api, tally: Tally) {
   await eventually(
     async () => (await api.create(corner({}, { name: "last" }), { query: { dryRun: "All" } })).status === 422,
   );
+  await judge.install({
+    apiVersion: "v1",
+    kind: "ServiceAccount",
+    metadata: { name: "default", namespace: "default" },
+  });
   judge.cluster.add((await api.send("DELETE", "/api/v1/namespaces/ending")).body);
   const [stored] = await Promise.all(
     ["stored", "leaving"].map((name) => judge.write("POST", PATH, corner({}, { name, finalizers: ["a.b/c"] }))),
@@ -151,6 +175,8 @@ export async function compareCorners(api, tally: Tally) {
         (spec) => create(corner({ spec }), {}, { fieldValidation: "Warn" }),
       ),
       create(corner({ spec: { numbers: [0.5, 1] } })),
+      create(corner({ spec: { records: [{}] } })),
+      create(POD, { warnings: /^$/ }),
       create(corner({ spec: { letters: ["a"] } })),
       ...["Strict", "Warn", "Ignore"].map((fieldValidation) =>
         create(corner({ spec: { free: 2, x: 1 } }), twice, { fieldValidation, duplicateFields: [["spec", "free"]] }),
