@@ -86,6 +86,13 @@ export class Claims {
     return claim;
   }
 
+  /** Those of the whole namespace, as they are stored now. */
+  async list(): Promise<Claim[]> {
+    const { client, config } = this.#host.agc;
+    const stored = await client.list(secrets, { namespace: config.namespace, labelSelector: Classic.claimLabel });
+    return stored.flatMap((secret) => readClaim(secret) ?? []);
+  }
+
   get(name: string): Promise<Claim | undefined> {
     return this.update(name, () => undefined);
   }

@@ -5,6 +5,7 @@ import type { Slot, WorkerPod } from "../types.ts";
 import { type Claim, Claims } from "./claims.ts";
 import { Bell, type Context, persist } from "./context.ts";
 import { completeDelivery, completeDuplicate, Job } from "./job.ts";
+import { podNameOf } from "./order.ts";
 import type { RunnerConfig } from "./wire/jit-config.ts";
 import type { Delivery } from "./wire/messages.ts";
 import type { AcquiredJob } from "./wire/run-service.ts";
@@ -112,8 +113,12 @@ export class Jobs {
   #removeIfStray(pod: WorkerPod | undefined): void {
     const job = pod && this.#jobs.get(pod.name);
     if (!pod?.gated || pod.phase !== "starting" || (job && !job.claim.ending)) return;
-    const { workers } = this.#context.host;
-    persist(this.#context, "remove a worker", () => workers.remove(pod, "orphaned")).catch(() => {});
+    const { workers, fleet } = this.#context.host;
+    const isItsOwn = (claim: Claim) => !claim.ending && podNameOf(fleet.name, claim) === pod.name;
+    persist(this.#context, "remove a worker", async () => {
+      // An evicted AGC can overlap with its successor, whose jobs only the stored claims tell.
+      if (job || !(await this.#claims.list()).some(isItsOwn)) await workers.remove(pod, "orphaned");
+    }).catch(() => {});
   }
 
   #find({ uid }: Claim): Job | undefined {

@@ -244,6 +244,16 @@ describe("a claimed job", () => {
     },
   );
 
+  test("keeps its pod when another AGC, which knows nothing of the job, sees that", async () => {
+    const { rig, fleet, fake, run } = await started();
+    const other = rig.fleet({ runnerLabels: ["other"] }, "acme").start();
+    await run(15 * SECOND);
+    fleet.onLaunch = async (order) => other.appear(order);
+    const { id } = fake.queueJob(job());
+    await run(MINUTE);
+    expect([other.pods.size, other.removed, fake.job(id).result]).toEqual([1, [], "succeeded"]);
+  });
+
   test("that is too large to store is failed with the reason", async () => {
     const { rig, fleet, fake, run } = await started();
     rig.onCall = (_, name) => {
