@@ -1,3 +1,4 @@
+import { setGlobalProxyFromEnv } from "node:http";
 import { TrustedRoot } from "@sigstore/protobuf-specs";
 import { getTrustedRoot } from "@sigstore/tuf";
 import { toSignedEntity, toTrustMaterial, Verifier } from "@sigstore/verify";
@@ -11,6 +12,7 @@ async function trustedRoot(file: string | undefined): Promise<TrustedRoot> {
   const text = file === undefined ? undefined : textOf(await readBytes(file));
   try {
     if (text !== undefined) return TrustedRoot.fromJSON(JSON.parse(text));
+    setGlobalProxyFromEnv();
     return await getTrustedRoot();
   } catch (error) {
     throw new Error(

@@ -1,4 +1,5 @@
 import { createReadStream } from "node:fs";
+import { setGlobalProxyFromEnv } from "node:http";
 
 const MOST_BYTES = 32 * 1024 * 1024;
 
@@ -12,6 +13,7 @@ async function open(source: string): Promise<AsyncIterable<Uint8Array> | undefin
   if (source === "-") return process.stdin;
   if (!/^https?:\/\//.test(source)) return createReadStream(source);
   if (/^https?:\/\/[^/]*@/.test(source)) throw new Error("a URL cannot hold a user name or password");
+  setGlobalProxyFromEnv();
   const response = await fetch(source, { signal: AbortSignal.timeout(TIMEOUT_MS) });
   if (response.ok) return response.body ?? undefined;
   await response.body?.cancel();

@@ -36,7 +36,7 @@ export function carriedMetadata(
 
   if (metadata.finalizers?.some((name) => !OWN_FINALIZERS.includes(name)))
     drop("they guard the v1 object", "finalizers");
-  if (metadata.ownerReferences?.some(({ kind }) => kind !== "ActionsGateway"))
+  if (metadata.ownerReferences?.some(({ kind }) => kind !== "ActionsGateway" && !(isMade && kind === "NetworkPolicy")))
     drop("they own the v1 object", "ownerReferences");
   return { labels: carried("labels"), annotations: carried("annotations") };
 }

@@ -99,6 +99,8 @@ export function fromKubeconfig(flags: Overrides = {}): Connection & { context?: 
     context: context?.name,
     async credentials() {
       const options: RequestOptions = {};
+      // client-node would give its first agent for ever, and with it a certificate that has since been renewed.
+      (config as unknown as { agentCache: Map<string, Agent> }).agentCache.clear();
       await config.applyToHTTPSOptions(options);
       const material = JSON.stringify([options.ca, options.cert]);
       if (pooled?.material !== material) {

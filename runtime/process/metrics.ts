@@ -40,6 +40,6 @@ export function createMetrics<const D extends Record<string, MetricDescriptor>>(
 
 /** Adds the usual `process_*` and `nodejs_*` series. Their observers last as long as the process. */
 export function addProcessMetrics(registry: Registry): void {
-  // The default precision wakes an idle process 100 times a second.
-  collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 1000 });
+  // The defaults wake an idle process over 100 times a second.
+  collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 1000, eventLoopUtilizationTimeout: 5000 });
 }

@@ -1,5 +1,7 @@
 import { generateKeyPairSync } from "node:crypto";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it, onTestFinished } from "vitest";
@@ -33,6 +35,20 @@ describe("ag bundle build", () => {
     expect(webhooks).toHaveLength(5);
     expect(await ag(["bundle", "build", "-n", "No Good"], { cwd })).toMatchObject({ exitCode: 2 });
   });
+});
+
+it("downloads through the proxy that the environment names", async () => {
+  const asked = new Set<string>();
+  const proxy = createServer().on("connect", (request, socket) => {
+    asked.add(request.url);
+    socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void proxy.close());
+  const variables = { https_proxy: `http://127.0.0.1:${proxy.address().port}`, no_proxy: "other.test" };
+  const args = ["bundle", "verify", "https://releases.test/crds.yaml", "--key", "pub"];
+  const { exitCode } = await ag(args, { cwd: scratch({ pub: pem("ec").pub }), env: variables });
+  expect([exitCode, [...asked]]).toEqual([2, ["releases.test:443"]]);
 });
 
 describeWith(["cosign"], "signatures by key", () => {

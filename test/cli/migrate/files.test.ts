@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { parseManifests, toYamlStream } from "../../../codegen/manifests/index.ts";
+import { AppLabels } from "../../../generated/constants.ts";
 import { Names } from "../../../generated/names.ts";
 import { ag, ROOT, scratch, writeFiles } from "../../support/cli.ts";
 import { dind, entry, GRANT_V1, gateway, group, migrated, namespace, PROFILE, pod, V2 } from "./fixtures.ts";
@@ -66,6 +67,17 @@ describe("ag migrate -f", () => {
     expect(of("RunnerSet").map(({ spec }) => spec.maxWorkers)).toEqual([9, 3]);
     expect(said).toMatch(/runnerGroups\[0\]: not carried: the RunnerGroup/);
     expect(said).toMatch(/runnerGroups\[1\]: not carried: entry 2/);
+  });
+
+  it("warns of a group's owners only where the GMC did not set them", async () => {
+    const ownedBy = async (...kinds: string[]) => {
+      const made = group("t", Names.runnerGroup("acme", "a"), entry("a"));
+      const ownerReferences = kinds.map((kind) => ({ apiVersion: "v1", kind, name: "acme", uid: kind }));
+      Object.assign(made.metadata, { labels: AppLabels.agc, ownerReferences });
+      return (await migrated([gateway("t", { runnerGroups: [entry("a")] }), made])).said;
+    };
+    expect(await ownedBy("ActionsGateway", "NetworkPolicy")).not.toContain("ownerReferences");
+    expect(await ownedBy("ActionsGateway", "ConfigMap")).toContain("ownerReferences");
   });
 
   it("gives names that fit, differ, and leave v1's children alone", async () => {
