@@ -1,7 +1,7 @@
 import { type Pod, pods } from "../kube/builtin.ts";
 import { ApiError, hasCode, tolerate } from "../kube/errors.ts";
 import type { KubeObject } from "../kube/objects.ts";
-import { MAX_TIMER_MS, retry, sleep } from "../process/backoff.ts";
+import { retry, sleep, timerMs } from "../process/backoff.ts";
 import { describeError } from "../process/logger.ts";
 import { TokenBucket } from "../scaler/pace.ts";
 import { CreateRefused } from "../scaler/types.ts";
@@ -307,7 +307,7 @@ export class WorkerStore implements Workers {
   #wake(at: number): void {
     if (at === Infinity || (this.#alarm && this.#alarm.at <= at)) return;
     clearTimeout(this.#alarm?.timer);
-    this.#alarm = { at, timer: setTimeout(() => this.#tend(), Math.min(at - Date.now(), MAX_TIMER_MS)).unref() };
+    this.#alarm = { at, timer: setTimeout(() => this.#tend(), timerMs(at - Date.now())).unref() };
   }
 
   #tend(): void {

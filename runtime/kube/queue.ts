@@ -1,4 +1,4 @@
-import { backoffDelay, MAX_TIMER_MS } from "../process/backoff.ts";
+import { backoffDelay, timerMs } from "../process/backoff.ts";
 import { messageOf } from "../process/errors.ts";
 import { hasCode } from "./errors.ts";
 import type { Log } from "./objects.ts";
@@ -46,7 +46,7 @@ export class WorkQueue {
 
   /** Of several delays for one key, the shortest holds. */
   addAfter(key: string, ms: number): void {
-    const delay = Math.min(Math.max(ms, 0), MAX_TIMER_MS);
+    const delay = timerMs(ms);
     const at = performance.now() + delay;
     const pending = this.#timers.get(key);
     if (this.#state === "stopped" || (pending && pending.at <= at)) return;

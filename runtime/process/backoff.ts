@@ -8,6 +8,9 @@ export interface Backoff {
 /** Node fires a longer timer at once. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
 
+/** A wait that a timer takes as it is. Node prints a warning for a negative one. */
+export const timerMs = (ms: number): number => Math.max(0, Math.min(ms, MAX_TIMER_MS));
+
 /** The wait after this many failures in a row, from 1: doubling, less up to a fifth so that callers drift apart. */
 export function backoffDelay(failures: number, { initialMs, maxMs }: Backoff): number {
   return Math.min(maxMs, initialMs * 2 ** (failures - 1)) * (1 - Math.random() / 5);
@@ -15,7 +18,7 @@ export function backoffDelay(failures: number, { initialMs, maxMs }: Backoff): n
 
 /** Resolves early, without an error, when the signal aborts. */
 export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
-  await setTimeout(Math.max(0, Math.min(ms, MAX_TIMER_MS)), undefined, { signal }).catch(() => {});
+  await setTimeout(timerMs(ms), undefined, { signal }).catch(() => {});
 }
 
 interface RetryOptions extends Backoff {

@@ -3,7 +3,7 @@ import type { GitHub } from "../github/client.ts";
 import type { JobMessage } from "../github/messages.ts";
 import { orAbort } from "../github/retry.ts";
 import type { Session } from "../github/session.ts";
-import { MAX_TIMER_MS, retry, sleep } from "../process/backoff.ts";
+import { retry, sleep, timerMs } from "../process/backoff.ts";
 import type { Logger } from "../process/logger.ts";
 import { audit } from "./audit.ts";
 import { decide, type Plan } from "./decide.ts";
@@ -199,7 +199,7 @@ export class Scaler<W extends Worker> {
       this.#plan = { target: plan.target, capacity: plan.capacity };
       this.#listener.advertise(plan.capacity);
       const wakeAt = Math.min(plan.wakeAt, this.#act(plan, now), this.#auditIfDue(plan, now));
-      if (wakeAt < Infinity) this.#timer = setTimeout(() => this.wake(), Math.min(wakeAt - now, MAX_TIMER_MS));
+      if (wakeAt < Infinity) this.#timer = setTimeout(() => this.wake(), timerMs(wakeAt - now));
     }
     const waiters = this.#waiters;
     this.#waiters = [];

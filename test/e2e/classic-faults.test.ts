@@ -29,6 +29,9 @@ test(`${JOBS} Classic jobs each run once through every fault, and nothing leaks 
     ceilings: { linux: 25, arm: 15 },
     bases: ["api", "oauth", "broker", "run"],
     podOf: (id) => podOf(rig, fake.job(id)),
+    // A pod that goes before it is seen to start has its run cancelled and re-run, and GitHub does not show that a
+    // person's cancellation is already under way.
+    mayHarm: (id) => !fake.world.jobs.get(id).run.cancelled,
     standing: /^(agentpool|claim)-/,
     mishaps: {
       "session dropped": withRunner(

@@ -21,6 +21,8 @@ export class World {
   readonly onQueued: ((job: Job) => void)[] = [];
   readonly onCompleted: ((job: Job) => void)[] = [];
   readonly reruns: { runId: number; afterCancel: boolean }[] = [];
+  /** A force-cancel is the AGC's way to have a claimed job that cannot start re-run. */
+  readonly #cancelledByPerson = new WeakSet<Run>();
   readonly #byName = new Map<string, Runner>();
   #lastId = 100_000_000;
   readonly options: FakeOptions;
@@ -126,7 +128,7 @@ export class World {
   }
 
   rerunFailed(run: Run) {
-    this.reruns.push({ runId: run.id, afterCancel: run.cancelled });
+    this.reruns.push({ runId: run.id, afterCancel: this.#cancelledByPerson.delete(run) });
     run.attempt++;
     run.cancelled = false;
     run.jobs = run.jobs.map((job) => (job.result === "succeeded" ? job : this.#newJob(job.spec, run)));
@@ -136,6 +138,7 @@ export class World {
   cancel(run: Run, force: boolean) {
     for (const job of run.jobs.filter(({ state }) => state !== "completed")) {
       run.cancelled = true;
+      if (!force) this.#cancelledByPerson.add(run);
       if (force || job.state !== "running") this.complete(job, "canceled");
       else {
         this.clock.after(this.timings.cancelGrace, () => this.complete(job, "canceled"));

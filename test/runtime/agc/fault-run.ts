@@ -66,7 +66,7 @@ export async function runFaults(platform: Platform, rig: Rig, run: FaultRun) {
     "pod vanished": harm(kubelet.vanish),
     "run cancelled"() {
       const job = runningJob();
-      if (job && !job.interrupted) fake.cancelRun(job.run.id);
+      if (job && !job.interrupted && !harmed.has(job.id)) fake.cancelRun(job.run.id);
     },
     "tokens expired": () => fake.expireTokens(random.pick(["installation", "admin", "queue"] as const)),
     "clock skewed": () => fake.advance(1000),
