@@ -41,8 +41,14 @@ export async function runFaults(platform: Platform, rig: Rig, run: FaultRun) {
   const { ceilings, mishaps, mayHarm = () => true, podOf = (id) => fake.job(id).runnerName, bases, standing } = run;
   const random = seededRandom(SEED);
   const happened: Record<string, number> = {};
-  const note = (what: string) => (happened[what] = (happened[what] ?? 0) + 1);
-  const harmed = new Set<string>();
+  const history: string[] = [];
+  function note(what: string) {
+    happened[what] = (happened[what] ?? 0) + 1;
+    history.push(what);
+  }
+  /** By job: how long the history was when its pod was taken. */
+  const harmed = new Map<string, number>();
+  const around = (id: string) => harmed.has(id) && history.slice(Math.max(0, harmed.get(id) - 3), harmed.get(id) + 3);
   const runningJob = () => random.pick([...fake.world.runners.values()].flatMap(({ job }) => job ?? []));
   const harm = (act: (pod: string) => unknown) => () => {
     const job = runningJob();
@@ -50,7 +56,7 @@ export async function runFaults(platform: Platform, rig: Rig, run: FaultRun) {
     if (!pod || !mayHarm(job.id) || job.attempt > 3 || !kubelet.running().includes(pod)) return;
     // Nothing can tell a job that fails just as its pod is taken from one that fails because of it.
     if (job.spec.result === "failed") return;
-    harmed.add(job.id);
+    harmed.set(job.id, history.length);
     return act(pod);
   };
   async function restartAgc(signal: NodeJS.Signals) {
@@ -109,7 +115,7 @@ export async function runFaults(platform: Platform, rig: Rig, run: FaultRun) {
   await eventually(() => {
     const { unfinished, interrupted } = fake.findings();
     const owed = interrupted.filter((id) => !fake.world.jobs.get(id)?.run.cancelled);
-    expect([...unfinished, ...owed].slice(0, 5).map(fake.job)).toEqual([]);
+    expect([...unfinished, ...owed].slice(0, 5).map((id) => ({ ...fake.job(id), around: around(id) }))).toEqual([]);
   }, 420_000);
   for (const name of Object.keys(ceilings)) await rig.patch(rig.ref("RunnerSet", name), { spec: { minRunners: 0 } });
   const leftovers = async (except?: RegExp) => ({
