@@ -11,6 +11,8 @@ export interface Situation<W extends Worker> {
   statistics: Statistics | undefined;
   session: string | undefined;
   headroom: number;
+  /** When the inventory last became fresh. */
+  freshSince: number;
 }
 
 export interface Step<W extends Worker> {
@@ -34,6 +36,8 @@ export interface Plan<W extends Worker> {
   wakeAt: number;
 }
 
+const CATCH_UP_MS = 30_000;
+
 function holdsSlot({ worker, operation, awaitedUntil }: Runner, now: number): boolean {
   if (!worker) return operation === "create" || now < awaitedUntil;
   return worker.phase !== "ended" || worker.retainUntil === undefined || worker.lingering === true;
@@ -55,10 +59,14 @@ function reasonToRetire(runner: Runner, { policy, mode }: Situation<Worker>, due
 }
 
 /** When the worker of a deregistered runner is removed, if it has not gone by then. */
-function removalTime(runner: Runner, worker: Worker, since: number, { policy, mode }: Situation<Worker>): number {
+function removalTime(runner: Runner, worker: Worker, since: number, situation: Situation<Worker>): number {
+  const { policy, mode, freshSince } = situation;
   if (runner.removed || worker.phase === "stopping") return Infinity;
   if (worker.phase === "ended") return mode === "drain" ? since : (worker.retainUntil ?? since);
-  if (runner.activity !== "idle" || runner.retiring === "unregistered") return since + policy.exitGraceMs;
+  if (runner.activity !== "idle" || runner.retiring === "unregistered") {
+    // An outage also keeps a node from reporting that it evicted the worker, which removing it would hide for good.
+    return Math.max(since + policy.exitGraceMs, freshSince + Math.min(policy.exitGraceMs, CATCH_UP_MS));
+  }
   const mayExit = worker.phase === "running" && runner.retiring !== "offline" && runner.retiring !== "create-failed";
   return since + (mayExit ? policy.fenceGraceMs : 0);
 }

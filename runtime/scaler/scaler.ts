@@ -61,6 +61,7 @@ export class Scaler<W extends Worker> {
   #waiters: { met: () => boolean; resolve: () => void }[] = [];
   #audit = { running: false, startedAt: -Infinity };
   #timer: NodeJS.Timeout | undefined;
+  #freshSince: number | undefined;
   #woken = false;
   #throttled = false;
   #stopping = false;
@@ -185,10 +186,12 @@ export class Scaler<W extends Worker> {
   #step(): void {
     clearTimeout(this.#timer);
     this.#inventory.update();
-    if (this.#inventory.fresh) {
-      const now = Date.now();
+    const now = Date.now();
+    this.#freshSince = this.#inventory.fresh ? (this.#freshSince ?? now) : undefined;
+    if (this.#freshSince !== undefined) {
       const plan = decide({
         now,
+        freshSince: this.#freshSince,
         policy: this.#policy,
         mode: this.#mode,
         runners: this.#roster.runners.values(),

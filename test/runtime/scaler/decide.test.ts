@@ -28,6 +28,7 @@ const runner = fc.record({
 
 const situation = fc.record({
   now: time,
+  freshSince: time,
   mode: fc.constantFrom("serve", "serve", "hold", "drain"),
   policy: fc
     .record({ minRunners: small, maxRunners: small, scaleDown: fc.constantFrom("any", "known-idle") })
@@ -66,4 +67,20 @@ test("in any state, a plan keeps the ceiling, fences before it removes, and leav
     }
   });
   await fc.assert(property, { seed: 1, numRuns: 1500 });
+});
+
+test("after an outage, a worker whose job is over stays until its node has had time to report an eviction", () => {
+  const done = {
+    name: "a",
+    worker: { phase: "running" },
+    activity: "done",
+    deregisteredAt: 0,
+    retryAt: 0,
+    awaitedUntil: 0,
+  };
+  const freshSince = 2 * DEFAULT_POLICY.exitGraceMs;
+  const after = (ms: number) =>
+    decide({ now: freshSince + ms, freshSince, policy: DEFAULT_POLICY, mode: "hold", runners: [done], headroom: 0 });
+  expect(after(0)).toMatchObject({ steps: [], wakeAt: freshSince + 30_000 });
+  expect(after(30_000).steps).toMatchObject([{ operation: "remove" }]);
 });
