@@ -52,6 +52,7 @@ export class ServedFleet implements ScaleSetHost {
   #object: FleetObject;
   #acquirer: Acquirer | undefined;
   #applied = "";
+  #gatewayDraining = false;
   #passingSince: number | undefined;
   #emptySince: number | undefined;
 
@@ -74,7 +75,9 @@ export class ServedFleet implements ScaleSetHost {
   async reconcile(stored: FleetObject | undefined): Promise<Outcome | "done"> {
     const { caches, writer } = this.#services;
     const finalizer = this.fleet.kind === "RunnerSet" ? Finalizers.runnerSet : Finalizers.runnerGroup;
-    const draining = !stored || !!stored.metadata.deletionTimestamp || !!caches.verdicts.list()[0]?.draining;
+    // A teardown takes the verdict a moment before it takes this process.
+    this.#gatewayDraining = caches.verdicts.list()[0]?.draining ?? this.#gatewayDraining;
+    const draining = !stored || !!stored.metadata.deletionTimestamp || this.#gatewayDraining;
     // Nothing is made at GitHub before the finalizer is there to see it removed.
     const object = stored && !draining ? await writer.addFinalizer(stored, finalizer) : stored;
     const resolution = this.#apply(object, draining || !object);
@@ -134,10 +137,10 @@ export class ServedFleet implements ScaleSetHost {
     }
     const tidy = workers.every(({ deadline }) => deadline !== undefined) && this.workers.secrets.size === 0;
     this.#emptySince ??= Date.now();
-    const { caches, reruns } = this.#services;
+    const { reruns } = this.#services;
     const { uid } = this.fleet.owner;
     // Pending re-runs outlive their fleet, but not the gateway.
-    if (caches.verdicts.list()[0]?.draining && reruns.hasPending(uid)) {
+    if (this.#gatewayDraining && reruns.hasPending(uid)) {
       if (Date.now() < this.#emptySince + RERUN_PATIENCE_MS) return 1000;
       reruns.giveUp(uid, "the gateway was deleted before the run ended");
     }

@@ -22,7 +22,12 @@ export function capacity(scenario: Scenario) {
       await rig.serve("linux", { priorityTiers, scaleUp: { maxPerSecond: 5, burst: 1 } });
       const jobs = fake.queueJobs(5, { labels: "linux", durationMs: -1 });
       await eventually(() => fake.scaleSets()[0].running === 3);
-      expect(kubelet.pods().map(({ spec }) => spec?.priorityClassName)).toEqual(["high", "low", "low"]);
+      expect(
+        kubelet
+          .pods()
+          .map(({ spec }) => spec?.priorityClassName)
+          .sort(),
+      ).toEqual(["high", "low", "low"]);
       expect(fake.jobs().filter(({ state }) => state === "queued")).toHaveLength(2);
       expect(fake.runners()).toHaveLength(3);
       expect(await rig.agc.metric("worker_scaleup_throttled_total")).toBeGreaterThan(0);

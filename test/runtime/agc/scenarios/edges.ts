@@ -13,7 +13,8 @@ export function edges(scenario: Scenario) {
       await rig.api.delete(rig.main);
       await rig.condition(set, "Ready", "False/Draining");
       await rig.kubelet.drain(pod);
-      await eventually(async () => expect((await rig.read(set)).metadata.finalizers).toBeUndefined());
+      await rig.gone(rig.main);
+      expect((await rig.read(set)).metadata.finalizers).toBeUndefined();
       expect(rig.fake.reruns()).toHaveLength(1);
     },
     { github: { timings: { jobLock: 500 } } },
