@@ -25,7 +25,7 @@ export function capacity(scenario: Scenario) {
       expect(
         kubelet
           .pods()
-          .map(({ spec }) => spec?.priorityClassName)
+          .map(({ spec }) => String(spec?.priorityClassName))
           .sort(),
       ).toEqual(["high", "low", "low"]);
       expect(fake.jobs().filter(({ state }) => state === "queued")).toHaveLength(2);
