@@ -7,6 +7,5 @@ export async function declareType(name: string, schema: JSONSchema): Promise<str
   const source = await compile(schema, "Declared", options);
   return source
     .replace(/^export type Declared =/m, `export type ${name} =`)
-    .replace(/^( *[^ */].*[:=]) \((.*)\);$/gm, "$1 $2;")
     .replace(/\/\*\*\n *\* (.*)\n *\*\//g, "/** $1 */");
 }

@@ -32,12 +32,12 @@ export class Shapes {
   /** The node's own structure, whatever it is called. */
   body(schema: Schema): JSONSchema {
     const { type, items, properties, additionalProperties, required = [] } = schema;
-    if (schema["x-kubernetes-int-or-string"]) return { tsType: "(number | string)" };
+    if (schema["x-kubernetes-int-or-string"]) return { tsType: "number | string" };
     if (type === undefined) return { tsType: "unknown" };
     if (type === "array") return { type, items: items ? { ...this.field(items), description: undefined } : {} };
     if (type !== "object") {
       const values = schema.enum?.filter((value) => value !== null).map((value) => literal(value));
-      return values?.length ? { tsType: values.length > 1 ? `(${values.join(" | ")})` : values.join("") } : { type };
+      return values?.length ? { tsType: values.join(" | ") } : { type };
     }
     if (typeof additionalProperties === "object") {
       return { type, additionalProperties: { ...this.field(additionalProperties), description: undefined } };
