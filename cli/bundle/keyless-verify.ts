@@ -1,18 +1,17 @@
-import { setGlobalProxyFromEnv } from "node:http";
 import { TrustedRoot } from "@sigstore/protobuf-specs";
 import { getTrustedRoot } from "@sigstore/tuf";
 import { toSignedEntity, toTrustMaterial, Verifier } from "@sigstore/verify";
 import { compilePattern } from "../../codegen/text/regex.ts";
 import { messageOf } from "../../runtime/process/errors.ts";
 import type { TrustFlags } from "./flags.ts";
-import { readBytes, textOf } from "./read.ts";
+import { followProxySettings, readBytes, textOf } from "./read.ts";
 import type { Check } from "./verify.ts";
 
 async function trustedRoot(file: string | undefined): Promise<TrustedRoot> {
   const text = file === undefined ? undefined : textOf(await readBytes(file));
   try {
     if (text !== undefined) return TrustedRoot.fromJSON(JSON.parse(text));
-    setGlobalProxyFromEnv();
+    followProxySettings();
     return await getTrustedRoot();
   } catch (error) {
     throw new Error(

@@ -1,5 +1,4 @@
 import { createReadStream } from "node:fs";
-import { setGlobalProxyFromEnv } from "node:http";
 
 const MOST_BYTES = 32 * 1024 * 1024;
 
@@ -9,11 +8,16 @@ const TIMEOUT_MS = 120_000;
 export const shownSource = (source: string): string =>
   /^https?:\/\//.test(source) ? source.replace(/\/\/[^/]*@/, "//").replace(/[?#].*/s, "") : source;
 
+/** Loads Node's HTTP client only now, which a run on files never needs. */
+export function followProxySettings(): void {
+  process.getBuiltinModule("node:http").setGlobalProxyFromEnv();
+}
+
 async function open(source: string): Promise<AsyncIterable<Uint8Array> | undefined> {
   if (source === "-") return process.stdin;
   if (!/^https?:\/\//.test(source)) return createReadStream(source);
   if (/^https?:\/\/[^/]*@/.test(source)) throw new Error("a URL cannot hold a user name or password");
-  setGlobalProxyFromEnv();
+  followProxySettings();
   const response = await fetch(source, { signal: AbortSignal.timeout(TIMEOUT_MS) });
   if (response.ok) return response.body ?? undefined;
   await response.body?.cancel();

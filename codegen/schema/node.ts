@@ -120,7 +120,5 @@ export class SchemaNode {
 /** Wraps `compile` so that it runs once for each node. */
 export function perNode<T extends object>(compile: (node: SchemaNode) => T): (node: SchemaNode) => T {
   const compiled = new WeakMap<SchemaNode, T>();
-  return (node) => {
-    return compiled.getOrInsertComputed(node, compile);
-  };
+  return (node) => compiled.getOrInsertComputed(node, compile);
 }

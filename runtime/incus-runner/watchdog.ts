@@ -1,4 +1,4 @@
-import { MAX_TIMER_MS } from "../process/backoff.ts";
+import { timerMs } from "../process/backoff.ts";
 import type { Backend, PolledInventory, Worker } from "../scaler/types.ts";
 
 export class Wedged extends Error {}
@@ -14,7 +14,7 @@ export function watchOver<W extends Worker>(
   const { promise: wedged, reject: alarm } = Promise.withResolvers<never>();
   function timed<T>(what: string, call: Promise<T>): Promise<T> {
     const error = () => new Wedged(`wedged: ${what} has not ended after ${limitMs / 1000} s, and cannot be cancelled`);
-    const timer = setTimeout(() => alarm(error()), Math.min(limitMs, MAX_TIMER_MS));
+    const timer = setTimeout(() => alarm(error()), timerMs(limitMs));
     return call.finally(() => clearTimeout(timer));
   }
   const { intervalMs } = backend.inventory;

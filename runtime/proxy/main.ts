@@ -1,6 +1,6 @@
 import "./tuning.ts";
 import { settings as described, metrics as descriptors } from "../../generated/components/proxy.ts";
-import { MAX_TIMER_MS } from "../process/backoff.ts";
+import { timerMs } from "../process/backoff.ts";
 import { watchCertificate } from "../process/certificates.ts";
 import { watchFiles } from "../process/files.ts";
 import { addProcessMetrics, createMetrics } from "../process/metrics.ts";
@@ -24,7 +24,7 @@ await runProgram("proxy", described, async ({ settings, log, signal }) => {
   }
   function timeout(key: "dialTimeout" | "idleTimeout" | "tunnelLifetime"): number {
     if (settings[key] <= 0) throw new Error(`${described[key].env} must be more than 0`);
-    return Math.min(settings[key], MAX_TIMER_MS);
+    return timerMs(settings[key]);
   }
   const tls = certificate("tlsCertFile", "tlsKeyFile");
   const metricsTls = certificate("metricsCertFile", "metricsKeyFile", "metricsClientCaFile");

@@ -1,4 +1,4 @@
-import { MAX_TIMER_MS } from "../process/backoff.ts";
+import { timerMs } from "../process/backoff.ts";
 
 /** Runs `work` with a signal that aborts after `ms` or with `parent`. `AbortSignal.any` leaks on a long-lived parent. */
 export async function withDeadline<T>(
@@ -9,7 +9,7 @@ export async function withDeadline<T>(
   parent.throwIfAborted();
   const limit = new AbortController();
   const abort = () => limit.abort(parent.reason);
-  const timer = setTimeout(() => limit.abort(new Error(`timed out after ${ms / 1000} s`)), Math.min(ms, MAX_TIMER_MS));
+  const timer = setTimeout(() => limit.abort(new Error(`timed out after ${ms / 1000} s`)), timerMs(ms));
   parent.addEventListener("abort", abort);
   try {
     return await work(limit.signal);
